@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.forms import write_npz
 from benchmarks.measure import Result, header, in_turn, ours, row
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.recipes import CONFIGS
 
 TUNED = ("linear", "softmax", "fc", "bpnn", "lstm", "lenet", "course_cnn", "cnn", "deep_cnn")

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.pictures.filters import cropped, disc, scaled
 
 Colour = tuple[int, int, int]

@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks import forms
 from benchmarks.measure import ROOT, Series, header, ours, row, run_python
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.samples import Samples
-from paddle_mnist.data.sources import load_data
 
 TIMED = "import time; {}; started = time.perf_counter(); {}; print(time.perf_counter() - started)"
 
@@ -77,7 +77,7 @@ def data(rounds: int) -> None:
     for name, write in writers.items():
         with TemporaryDirectory() as folder:
             write(Path(folder))
-            imports = "from paddle_mnist.data.sources import load_data"
+            imports = "from paddle_mnist.data.dataset import load_data"
             _time_call(name, imports, "load_data('.')", rounds, Path(folder))
 
 

@@ -17,10 +17,10 @@ import click
 import numpy as np
 
 from benchmarks.handwriting import encoded, on_desk, on_paper, photographed, write
-from paddle_mnist.checkpoint import Model
+from paddle_mnist.checkpoint import Predictor
 from paddle_mnist.cli.options import Command, choose_model, model_options
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.lines import generate
-from paddle_mnist.data.sources import load_data
 from paddle_mnist.pictures import Picture
 from paddle_mnist.reading import Reading, read, read_all
 from paddle_mnist.reading.result import SURE
@@ -28,7 +28,7 @@ from paddle_mnist.reading.result import SURE
 ROOT = Path(__file__).parent.parent
 
 
-def speed(model: Model) -> dict[str, float]:
+def speed(model: Predictor) -> dict[str, float]:
     """Medians, on generated pictures; decoding is included."""
     page = write("3.1415\n2718\n-40", (4032, 3024), 300, pen=0.05, tilt=3)
     photo = encoded(photographed(on_desk(on_paper(page))), "JPEG", quality=90)
@@ -47,7 +47,7 @@ def speed(model: Model) -> dict[str, float]:
     }
 
 
-def accuracy(model: Model, path: Path) -> dict[str, float]:
+def accuracy(model: Predictor, path: Path) -> dict[str, float]:
     """Score on a CSV with the columns `path` and `label`, or on USPS's zip.test(.gz).
 
     A label gives digits and, as "|", line breaks; signs and spaces are not scored. For a model
@@ -74,7 +74,7 @@ def accuracy(model: Model, path: Path) -> dict[str, float]:
     }
 
 
-def calibration(model: Model, count: int = 2000) -> dict[str, float]:
+def calibration(model: Predictor, count: int = 2000) -> dict[str, float]:
     """How often each level of confidence is right, on lines made from MNIST's test digits."""
     mnist = load_data("mnist")
     lines = generate(replace(mnist, train=mnist.test), count, seed=1).train

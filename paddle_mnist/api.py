@@ -13,7 +13,7 @@ from paddle_mnist.checkpoint import BUNDLED_READER, load_model
 from paddle_mnist.checkpoint.loading import is_finished_run
 from paddle_mnist.config import Scaling
 from paddle_mnist.data.batches import to_input
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.errors import UserError
 from paddle_mnist.models import build_network
 from paddle_mnist.models.inspection import Trace, trace

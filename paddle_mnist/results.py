@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from paddle import nn
 
-from paddle_mnist.checkpoint import Model, load_model
+from paddle_mnist.checkpoint import Predictor, load_model
 from paddle_mnist.checkpoint.loading import read_metrics
-from paddle_mnist.checkpoint.model import NetworkModel
+from paddle_mnist.checkpoint.predictor import NetworkPredictor
 from paddle_mnist.errors import UserError
 from paddle_mnist.evaluation.held_out import samples_for
 from paddle_mnist.evaluation.metrics import Evaluation, evaluate
@@ -25,12 +25,12 @@ class Trained:
     """A trained model."""
 
     def __init__(
-        self, path: Path, own: nn.Layer | None = None, loaded: Model | None = None
+        self, path: Path, own: nn.Layer | None = None, loaded: Predictor | None = None
     ) -> None:
         self.path, self._own, self._model = path.absolute(), own, loaded
 
     @property
-    def model(self) -> Model:
+    def model(self) -> Predictor:
         if self._model is None:
             self._model = load_model(self.path, network=self._own)
         return self._model
@@ -38,7 +38,7 @@ class Trained:
     @property
     def network(self) -> nn.Layer:
         """The `paddle.nn.Layer` itself."""
-        if not isinstance(self.model, NetworkModel):
+        if not isinstance(self.model, NetworkPredictor):
             raise UserError(f"{self.path} is an export. Give the run that it came from.")
         return self.model.network
 
@@ -62,7 +62,7 @@ class Trained:
         """Write a deployment model, `paddle` or `onnx`, and check it against this one."""
         from paddle_mnist.deploy.export import export
 
-        export(NetworkModel(self.model.info, self.network), Path(output), format)
+        export(NetworkPredictor(self.model.info, self.network), Path(output), format)
         return Path(output)
 
     def __repr__(self) -> str:

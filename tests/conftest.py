@@ -4,7 +4,7 @@ import pytest
 from support import TINY, write_npz
 
 import paddle_mnist as pm
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.dataset import load_data
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 import pytest
 
-from paddle_mnist.checkpoint.arrays import read_weights
+from paddle_mnist.checkpoint.weights import read_weights
 
 ROOT = Path(__file__).parents[1]
 TINY = {"steps": 12, "batch_size": 50}

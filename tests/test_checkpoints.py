@@ -10,7 +10,7 @@ import paddle
 import pytest
 
 import paddle_mnist as pm
-from paddle_mnist.checkpoint.arrays import read_weights, set_weights
+from paddle_mnist.checkpoint.weights import read_weights, set_weights
 from paddle_mnist.models import build_network
 
 

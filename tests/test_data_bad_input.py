@@ -37,7 +37,7 @@ PICTURE = png(TRAIN.images[0])
 LOAD_EACH = """
 import json, resource, sys, time
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.dataset import load_data
 for path in sys.argv[1:]:
     start = time.process_time()
     try:

@@ -23,7 +23,7 @@ from data_helpers import (
 )
 
 from paddle_mnist.data.catalog import IDX_FILES
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.pictures import to_sample
 
 PLAIN = [name.removesuffix(".gz") for name in IDX_FILES]

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.idx import read_idx
-from paddle_mnist.data.sources import load_data
 from paddle_mnist.errors import UserError
 
 ARRAYS = arrays(st.sampled_from(["u1", "i1", "i2", "i4", "f4", "f8"]), array_shapes(max_dims=4))

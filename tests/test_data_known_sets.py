@@ -24,11 +24,11 @@ from data_helpers import (
     zipped,
 )
 
-from paddle_mnist.data import fetching
 from paddle_mnist.data.catalog import IDX_FILES, KNOWN_SETS
-from paddle_mnist.data.recognition import checksum
+from paddle_mnist.data.dataset import load_data
+from paddle_mnist.data.importers import fetching
+from paddle_mnist.data.importers.known import checksum
 from paddle_mnist.data.samples import Samples
-from paddle_mnist.data.sources import load_data
 from paddle_mnist.errors import UserError
 
 CLOTHES = make_samples(20, seed=2, labels=[9, 0, 0, 3, 0, 2, 7, 2, 5, 5, 0, 9])
@@ -114,7 +114,7 @@ def test_mnist_is_bundled():
 
 def test_mnist_needs_no_heavy_import():
     code = (
-        "import sys; from paddle_mnist.data.sources import load_data; load_data('mnist');"
+        "import sys; from paddle_mnist.data.dataset import load_data; load_data('mnist');"
         "assert not {'paddle', 'cv2', 'PIL', 'pooch', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[1], check=True)

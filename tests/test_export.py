@@ -9,7 +9,7 @@ from support import ROOT
 
 import paddle_mnist as pm
 from paddle_mnist.checkpoint.exports import program_file
-from paddle_mnist.checkpoint.model import NetworkModel, describe
+from paddle_mnist.checkpoint.predictor import NetworkPredictor, describe
 from paddle_mnist.deploy.export import export
 from paddle_mnist.models import NETWORKS, build_network
 
@@ -18,7 +18,7 @@ FORMATS = ["paddle", pytest.param("onnx", marks=[needs_onnx, pytest.mark.slow])]
 
 
 def as_model(name, network, mnist):
-    return NetworkModel(describe(mnist, "mnist", name, {}, network, "signed"), network)
+    return NetworkPredictor(describe(mnist, "mnist", name, {}, network, "signed"), network)
 
 
 @pytest.mark.parametrize("format", FORMATS)

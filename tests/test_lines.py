@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.lines import CLASS_NAMES, generate, glyphs
-from paddle_mnist.data.sources import load_data
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from benchmarks.handwriting import on_paper, photographed, ruled, write
-from paddle_mnist.checkpoint import Model, ModelInfo
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.checkpoint import ModelInfo, Predictor
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.pictures import to_sample
 from paddle_mnist.reading import read
 
@@ -21,7 +21,7 @@ def nearest_neighbour(images, labels, names, kind):
     known = [unit(images[labels == label]) for label in range(len(names))]
     facts = {"model": "custom", "network": {}, "scaling": "unit", "parameters": 0}
     info = ModelInfo(class_names=names, kind=kind, image_size=(28, 28), **facts)
-    return Model(info, lambda x: 80 * np.stack([(unit(x) @ k.T).max(axis=1) for k in known], 1))
+    return Predictor(info, lambda x: 80 * np.stack([(unit(x) @ k.T).max(axis=1) for k in known], 1))
 
 
 @pytest.fixture(scope="module")

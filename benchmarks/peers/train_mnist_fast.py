@@ -8,8 +8,8 @@ from math import ceil
 import torch
 from torch import nn
 
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.samples import Samples
-from paddle_mnist.data.sources import load_data
 
 BATCH_SIZE = 256
 

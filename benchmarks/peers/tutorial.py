@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.recipes import resolve
 
 

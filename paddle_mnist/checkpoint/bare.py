@@ -12,11 +12,11 @@ from typing import Any, get_args
 
 from paddle import nn
 
-from paddle_mnist.checkpoint.arrays import Arrays, read_weights, set_weights
-from paddle_mnist.checkpoint.model import NetworkModel, describe
+from paddle_mnist.checkpoint.predictor import NetworkPredictor, describe
+from paddle_mnist.checkpoint.weights import Weights, read_weights, set_weights
 from paddle_mnist.config import Scaling
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.samples import Data, Samples
-from paddle_mnist.data.sources import load_data
 from paddle_mnist.errors import UserError
 from paddle_mnist.models import NETWORKS, build_network, complete_options
 from paddle_mnist.models.mlp import MLP, Activation
@@ -31,7 +31,7 @@ CONVINCING_ACCURACY = 0.75
 
 def recognise(
     path: Path, network: nn.Layer | None, scaling: Scaling | None, dataset: str | Path | None
-) -> NetworkModel:
+) -> NetworkPredictor:
     weights = read_weights(path)
     source = str(dataset or "mnist")
     data = load_data(source)
@@ -48,7 +48,7 @@ def recognise(
         )
 
     models = [
-        NetworkModel(describe(data, source, name, options, candidate, each), candidate)
+        NetworkPredictor(describe(data, source, name, options, candidate, each), candidate)
         for name, options, candidate in networks
         for each in ([scaling] if scaling else get_args(Scaling))
     ]
@@ -58,7 +58,7 @@ def recognise(
     return model
 
 
-def _networks_that_fit(weights: Arrays, data: Data) -> Iterator[tuple[str, dict, nn.Layer]]:
+def _networks_that_fit(weights: Weights, data: Data) -> Iterator[tuple[str, dict, nn.Layer]]:
     candidates: list[tuple[str, dict[str, Any]]] = [
         (name, {}) for name, kind in NETWORKS.items() if kind is not MLP and name != "reader"
     ]
@@ -73,7 +73,7 @@ def _networks_that_fit(weights: Arrays, data: Data) -> Iterator[tuple[str, dict,
             yield name, complete_options(name, options), network
 
 
-def _renamed(weights: Arrays, names: list[str]) -> Arrays:
+def _renamed(weights: Weights, names: list[str]) -> Weights:
     """Students name their layers freely, but make them in the order in which they run."""
     same_roles = [key.rpartition(".")[2] for key in weights] == [
         key.rpartition(".")[2] for key in names
@@ -83,7 +83,7 @@ def _renamed(weights: Arrays, names: list[str]) -> Arrays:
     return dict(zip(names, weights.values(), strict=True))
 
 
-def _best_measured(models: list[NetworkModel], data: Data, path: Path) -> NetworkModel:
+def _best_measured(models: list[NetworkPredictor], data: Data, path: Path) -> NetworkPredictor:
     ask = "Say how its pixels were scaled with --scaling unit, signed, raw or standard"
     if data.train is None:
         raise UserError(f"{data.name} has no training half to measure {path} on. {ask}.")
@@ -99,7 +99,7 @@ def _best_measured(models: list[NetworkModel], data: Data, path: Path) -> Networ
     return best
 
 
-def _measure(model: NetworkModel, samples: Samples) -> tuple[float, float]:
+def _measure(model: NetworkPredictor, samples: Samples) -> tuple[float, float]:
     """Loss and accuracy. Loss decides: scalings that differ by a factor can tie in accuracy."""
     probabilities = model.probabilities(samples.images)
     accuracy = float((probabilities.argmax(axis=1) == samples.labels).mean())

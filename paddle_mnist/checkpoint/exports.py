@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import paddle
 
-from paddle_mnist.checkpoint.model import Model, ModelInfo
+from paddle_mnist.checkpoint.predictor import ModelInfo, Predictor
 from paddle_mnist.data.batches import to_input
 from paddle_mnist.errors import UserError
 from paddle_mnist.ops.threads import core_count
@@ -16,14 +16,14 @@ STEM = "inference"  # Not "model": Paddle 3 would write its program over model.j
 Compute = Callable[[np.ndarray], np.ndarray]
 
 
-def load_export(folder: Path, info: ModelInfo) -> Model:
+def load_export(folder: Path, info: ModelInfo) -> Predictor:
     try:
         compute = _onnx(folder) if info.export == "onnx" else _paddle(folder)
     except UserError:
         raise
     except Exception as error:  # Each runtime has exception classes of its own.
         raise UserError(f"The export in {folder} is damaged or incomplete: {error}") from error
-    return Model(info, lambda images: compute(to_input(images, "raw")))
+    return Predictor(info, lambda images: compute(to_input(images, "raw")))
 
 
 def program_file(folder: Path) -> Path:

@@ -1,4 +1,4 @@
-"""From whatever `--checkpoint` names to a Model."""
+"""From whatever `--checkpoint` names to a Predictor."""
 
 import json
 from pathlib import Path
@@ -6,10 +6,16 @@ from typing import Any
 
 from paddle import nn
 
-from paddle_mnist.checkpoint.arrays import read_weights, set_weights
 from paddle_mnist.checkpoint.bare import recognise
 from paddle_mnist.checkpoint.exports import load_export
-from paddle_mnist.checkpoint.model import INFO_FILE, WEIGHTS_FILE, Model, ModelInfo, NetworkModel
+from paddle_mnist.checkpoint.predictor import (
+    INFO_FILE,
+    WEIGHTS_FILE,
+    ModelInfo,
+    NetworkPredictor,
+    Predictor,
+)
+from paddle_mnist.checkpoint.weights import read_weights, set_weights
 from paddle_mnist.config import Scaling
 from paddle_mnist.errors import UserError, unknown
 from paddle_mnist.models import NETWORKS, build_network
@@ -27,7 +33,7 @@ def load_model(
     network: nn.Layer | None = None,
     scaling: Scaling | None = None,
     dataset: str | Path | None = None,
-) -> Model:
+) -> Predictor:
     """Open a run folder, a `.pdparams` file or an export.
 
     `network` receives the weights of a user's own Layer. `scaling` and `dataset` say what a bare
@@ -57,7 +63,7 @@ def load_model(
         weights_file = info_file.with_name(WEIGHTS_FILE)
     set_weights(network, read_weights(weights_file), weights_file)
     network.eval()
-    return NetworkModel(info, network)
+    return NetworkPredictor(info, network)
 
 
 def is_finished_run(folder: Path) -> bool:

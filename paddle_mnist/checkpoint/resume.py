@@ -9,8 +9,8 @@ from pathlib import Path
 import paddle
 from paddle import nn
 
-from paddle_mnist.checkpoint.arrays import read_arrays, read_weights, set_weights, write_arrays
 from paddle_mnist.checkpoint.stored import Stored
+from paddle_mnist.checkpoint.weights import read_arrays, read_weights, set_weights, write_arrays
 
 STATE_FILE = "state.json"
 

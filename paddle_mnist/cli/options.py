@@ -16,7 +16,7 @@ from paddle_mnist import runtime
 from paddle_mnist.errors import Stopped, UserError
 
 if TYPE_CHECKING:
-    from paddle_mnist.checkpoint import Model
+    from paddle_mnist.checkpoint import Predictor
 
 INTERRUPTED = 130  # The shell's own exit code for Ctrl-C.
 
@@ -100,7 +100,9 @@ def choose_path(checkpoint: str | None, model: str | None) -> Path:
     return path
 
 
-def choose_model(checkpoint: str | None, model: str | None, device: str, **bare: Any) -> "Model":
+def choose_model(
+    checkpoint: str | None, model: str | None, device: str, **bare: Any
+) -> "Predictor":
     from paddle_mnist.checkpoint import load_model
 
     runtime.use_device(device)

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 import paddle
 
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.importers.sources import import_data
+from paddle_mnist.data.samples import Data, Kind
 from paddle_mnist.errors import UserError
 
 
@@ -44,3 +45,7 @@ class IdxDataset(paddle.io.Dataset):
         if self.transform is not None:
             image = self.transform(image)
         return image, np.array([self.labels[index]], dtype=np.int64)
+
+
+def load_data(source: str | Path, kind: Kind | None = None) -> Data:
+    return import_data(source, kind)

@@ -15,9 +15,9 @@ from paddle.static import InputSpec
 
 from paddle_mnist.checkpoint import load_model
 from paddle_mnist.checkpoint.exports import STEM, program_file, require_onnx
-from paddle_mnist.checkpoint.model import INFO_FILE, NetworkModel
+from paddle_mnist.checkpoint.predictor import INFO_FILE, NetworkPredictor
 from paddle_mnist.data.batches import SCALINGS
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.errors import UserError, unknown
 from paddle_mnist.evaluation.held_out import samples_for
 from paddle_mnist.files import empty_folder, write_atomically
@@ -33,7 +33,7 @@ TOLERANCE = 1e-3  # Of the largest output. Rounding stays a hundred times below 
 class WithScaling(nn.Layer):
     """Takes pixels from 0 to 255, so that whoever deploys it cannot scale them wrongly."""
 
-    def __init__(self, model: NetworkModel) -> None:
+    def __init__(self, model: NetworkPredictor) -> None:
         super().__init__()
         self.network = model.network
         self.factor, self.offset = map(float, SCALINGS[model.info.scaling])
@@ -42,7 +42,7 @@ class WithScaling(nn.Layer):
         return self.network(pixels * self.factor + self.offset)
 
 
-def export(model: NetworkModel, folder: Path, format: str) -> None:
+def export(model: NetworkPredictor, folder: Path, format: str) -> None:
     """Nothing reaches `folder` unless it has passed the check."""
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
@@ -61,7 +61,7 @@ def export(model: NetworkModel, folder: Path, format: str) -> None:
             write_atomically(folder / path.name, path.read_bytes())
 
 
-def check_export(model: NetworkModel, folder: Path) -> None:
+def check_export(model: NetworkPredictor, folder: Path) -> None:
     exported, images = load_model(folder), _real_samples(model)
     batches = [images, images[:1]]
     if model.info.kind == "lines":  # Lines come in any length.
@@ -79,7 +79,7 @@ def check_export(model: NetworkModel, folder: Path) -> None:
     log.info(f"On {len(images)} real samples, the outputs differ by {worst:.1e} at most.")
 
 
-def _real_samples(model: NetworkModel) -> np.ndarray:
+def _real_samples(model: NetworkPredictor) -> np.ndarray:
     """The model's own test pictures; if they are gone, MNIST's serve the check as well."""
     try:
         return samples_for(model.info, None).images[:SAMPLES_CHECKED]
@@ -88,7 +88,7 @@ def _real_samples(model: NetworkModel) -> np.ndarray:
         return np.stack([cv2.resize(digit, model.info.image_size[::-1]) for digit in digits])
 
 
-def _save_program(model: NetworkModel, folder: Path) -> None:
+def _save_program(model: NetworkPredictor, folder: Path) -> None:
     height, width = model.info.image_size
     shape = [None, 1, height, None if model.info.kind == "lines" else width]
     layer = WithScaling(model)

@@ -14,7 +14,7 @@ from flask import Flask, Response, abort, request
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
-from paddle_mnist.checkpoint import BUNDLED_READER, Model, load_model
+from paddle_mnist.checkpoint import BUNDLED_READER, Predictor, load_model
 from paddle_mnist.checkpoint.loading import finished_runs
 from paddle_mnist.errors import UserError
 from paddle_mnist.reading import Reading, read_all
@@ -24,14 +24,14 @@ MOST_SHOWN = 40  # items with probabilities, and pictures that the network saw
 ONLY_FROM_HERE = "default-src 'self'; img-src 'self' data: blob:"
 
 
-def make_app(name: str, default: Model, loopback_only: bool = True) -> Flask:
+def make_app(name: str, default: Predictor, loopback_only: bool = True) -> Flask:
     """A request gets the `default` model, listed as `name`, unless it asks for another."""
     app = Flask(__name__, static_folder="pad", static_url_path="")
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_UPLOAD
     if loopback_only:  # Else a foreign page could reach it through a name that points here.
         app.config["TRUSTED_HOSTS"] = ["localhost", "127.0.0.1", "[::1]"]
 
-    def offered() -> dict[str, Model | Path]:
+    def offered() -> dict[str, Predictor | Path]:
         """A request picks among these by name; it can never name a path."""
         runs = {folder.as_posix(): folder for folder in finished_runs()}
         others = {"reader": BUNDLED_READER, **runs}
@@ -50,7 +50,9 @@ def make_app(name: str, default: Model, loopback_only: bool = True) -> Flask:
         choice = offered().get(request.args["model"]) if "model" in request.args else default
         if choice is None:
             abort(404, "There is no such model. GET /models lists them.")
-        model = choice if isinstance(choice, Model) else _load(choice, choice.stat().st_mtime_ns)
+        model = (
+            choice if isinstance(choice, Predictor) else _load(choice, choice.stat().st_mtime_ns)
+        )
         is_form = request.mimetype == "multipart/form-data"
         upload = next(iter(request.files.values()), None) if is_form else None
         content = upload.read() if upload else request.get_data()
@@ -74,7 +76,7 @@ def make_app(name: str, default: Model, loopback_only: bool = True) -> Flask:
     return app
 
 
-def make_server(host: str, port: int, name: str, default: Model) -> tuple[Any, str]:
+def make_server(host: str, port: int, name: str, default: Predictor) -> tuple[Any, str]:
     """A server that is listening, and its address."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
@@ -93,11 +95,11 @@ def make_server(host: str, port: int, name: str, default: Model) -> tuple[Any, s
 
 
 @lru_cache(maxsize=8)
-def _load(folder: Path, _changed_at: int) -> Model:
+def _load(folder: Path, _changed_at: int) -> Predictor:
     return load_model(folder)
 
 
-def _details(reading: Reading, model: Model) -> dict[str, Any]:
+def _details(reading: Reading, model: Predictor) -> dict[str, Any]:
     """What the page shows beside the answer."""
     items = reading.items[:MOST_SHOWN]
     return {

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from paddle_mnist.checkpoint import ModelInfo
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.samples import Samples
-from paddle_mnist.data.sources import load_data
 from paddle_mnist.data.splits import checksum, halves
 from paddle_mnist.errors import UserError
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle_mnist.checkpoint import Model
+from paddle_mnist.checkpoint import Predictor
 from paddle_mnist.data.samples import Samples
 from paddle_mnist.scores import cross_entropy
 
@@ -77,7 +77,7 @@ class Evaluation:
         }
 
 
-def evaluate(model: Model, samples: Samples) -> Evaluation:
+def evaluate(model: Predictor, samples: Samples) -> Evaluation:
     # The reader is tested on lines that hold one character each.
     samples = Samples(samples.images, samples.labels.reshape(len(samples), -1)[:, 0])
     return Evaluation(samples, model.probabilities(samples.images), model.info.class_names)

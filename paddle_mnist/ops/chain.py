@@ -12,7 +12,7 @@ from paddle import nn
 from paddle_mnist.ops.coverage import kernels_for
 from paddle_mnist.ops.kernel import Kernel
 from paddle_mnist.ops.memory import empty, view
-from paddle_mnist.ops.threads import Team, split
+from paddle_mnist.ops.threads import Team, even_parts
 
 COST_PER_PIXEL = 500  # Rough multiply-adds that a second core would take over.
 
@@ -32,7 +32,7 @@ class Chain:
         self.input_shape, self.output_shape = tuple(x.shape), shape
         self.needs_input_gradient = not x.stop_gradient
         # Dense layers split their weights instead of the batch.
-        self.shares = split(shape[0], prod(x.shape) * COST_PER_PIXEL if len(shape) == 4 else 0)
+        self.shares = even_parts(shape[0], prod(x.shape) * COST_PER_PIXEL if len(shape) == 4 else 0)
         self.team = Team(len(self.shares))
         self.kernels = [kernels_for(layers) for _ in self.shares]
         for member, kernels in enumerate(self.kernels):

@@ -9,7 +9,7 @@ import numpy as np
 import paddle
 
 from paddle_mnist.ops.memory import view
-from paddle_mnist.ops.threads import in_parallel, split
+from paddle_mnist.ops.threads import even_parts, in_parallel
 
 # So many weights and their moments stay in the cache between passes. With smaller blocks, the
 # threads spend longer handing the GIL to each other than computing.
@@ -93,7 +93,7 @@ class CpuAdam(InPlace):
                 np.divide(mean, work, out=work)
                 cv2.scaleAdd(work, -rate, weight, dst=weight)
 
-        in_parallel(update, split(weights.size, weights.size * COST_PER_WEIGHT))
+        in_parallel(update, even_parts(weights.size, weights.size * COST_PER_WEIGHT))
 
     def state_dict(self) -> dict[str, np.ndarray]:
         return {

@@ -41,7 +41,7 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
         raise
 
 
-def split(length: int, cost: float) -> list[slice]:
+def even_parts(length: int, cost: float) -> list[slice]:
     """Even parts of `range(length)`: one per core, or fewer if `cost` multiply-adds is little."""
     parts = min(core_count(), length, int(cost // HANDOVER_COST))
     if parts < 2:
@@ -55,10 +55,13 @@ def matmul(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -
     product = np.empty((rows, columns), np.float32) if out is None else out
     cost = left.size * columns
     if rows >= columns:
-        in_parallel(lambda part: np.matmul(left[part], right, out=product[part]), split(rows, cost))
+        in_parallel(
+            lambda part: np.matmul(left[part], right, out=product[part]), even_parts(rows, cost)
+        )
     else:
         in_parallel(
-            lambda part: np.matmul(left, right[:, part], out=product[:, part]), split(columns, cost)
+            lambda part: np.matmul(left, right[:, part], out=product[:, part]),
+            even_parts(columns, cost),
         )
     return product
 

@@ -4,7 +4,7 @@ decode → sheet → ink → clutter (rules, edges) → marks → layout → wor
 Then strips (for the reader), or samples and products (for a classifier).
 """
 
+from paddle_mnist.pictures.conversion import to_sample
 from paddle_mnist.pictures.decode import SUFFIXES, Picture
-from paddle_mnist.pictures.samples import to_sample
 
 __all__ = ["SUFFIXES", "Picture", "to_sample"]

@@ -12,14 +12,14 @@ from paddle_mnist.reading import by_glyph, by_line, whole
 from paddle_mnist.reading.result import Item, Reading
 
 if TYPE_CHECKING:
-    from paddle_mnist.checkpoint import Model
+    from paddle_mnist.checkpoint import Predictor
 
 __all__ = ["Item", "Reading", "read", "read_all"]
 
 PICTURES_AT_ONCE = 64
 
 
-def read(model: "Model", picture: Picture) -> Reading:
+def read(model: "Predictor", picture: Picture) -> Reading:
     """Read a path, bytes, a PIL image or an array. Raises UserError if it is no picture."""
     reading = next(read_all(model, [picture]))
     if reading.message:
@@ -27,7 +27,7 @@ def read(model: "Model", picture: Picture) -> Reading:
     return reading
 
 
-def read_all(model: "Model", pictures: Iterable[Picture]) -> Iterator[Reading]:
+def read_all(model: "Predictor", pictures: Iterable[Picture]) -> Iterator[Reading]:
     """Read pictures in order. One that cannot be opened gets the status "error"."""
     method = _method(model)
     remaining = iter(pictures)
@@ -51,7 +51,7 @@ def read_all(model: "Model", pictures: Iterable[Picture]) -> Iterator[Reading]:
         yield from readings
 
 
-def _method(model: "Model") -> ModuleType:
+def _method(model: "Predictor") -> ModuleType:
     """Each method has `cut`, from a picture to lines of parts, and `answer`, which reads parts."""
     if model.info.kind == "lines":
         return by_line

@@ -8,17 +8,17 @@ import numpy as np
 
 from paddle_mnist.pictures import Picture
 from paddle_mnist.pictures.boxes import Box, Place
+from paddle_mnist.pictures.conversion import glyph_sample, is_centred, is_sample
 from paddle_mnist.pictures.decode import decode
 from paddle_mnist.pictures.filters import grey, waist
 from paddle_mnist.pictures.leftovers import with_doubts
 from paddle_mnist.pictures.marks import Mark
 from paddle_mnist.pictures.page import Page, find_writing
-from paddle_mnist.pictures.samples import glyph_sample, is_centred, is_sample
 from paddle_mnist.pictures.words import Word
 from paddle_mnist.reading.result import DOUBTED, Item, Part
 
 if TYPE_CHECKING:
-    from paddle_mnist.checkpoint import Model
+    from paddle_mnist.checkpoint import Predictor
 
 Digit = tuple[np.ndarray, Place]
 
@@ -32,7 +32,7 @@ class Pieces:
     is_clear: bool = True
 
 
-def cut(model: "Model", picture: Picture) -> list[list[Pieces]]:
+def cut(model: "Predictor", picture: Picture) -> list[list[Pieces]]:
     photo, size = decode(picture), model.info.image_size
     if is_sample(photo, size) and is_centred(grey(photo.pixels)):
         return [[Pieces("{}", [(grey(photo.pixels), (0, 0, *photo.size))])]]
@@ -40,7 +40,7 @@ def cut(model: "Model", picture: Picture) -> list[list[Pieces]]:
     return [[_pieces(page, word, size) for word in line] for line in with_doubts(page)]
 
 
-def answer(model: "Model", words: list[Pieces]) -> list[Part]:
+def answer(model: "Predictor", words: list[Pieces]) -> list[Part]:
     samples = [sample for word in words for sample, _ in word.digits]
     rows = iter(model.probabilities(np.stack(samples)) if samples else [])
     parts = []

@@ -14,7 +14,7 @@ from paddle_mnist.reading.result import DOUBTED, SIGNS, UNKNOWN, Item, Part
 from paddle_mnist.scores import softmax
 
 if TYPE_CHECKING:
-    from paddle_mnist.checkpoint import Model
+    from paddle_mnist.checkpoint import Predictor
 
 HOPELESS, CERTAIN = 0.2, 0.99  # A word whose confidence lies between gets a second look.
 SECOND_LOOK = (View(zoom=0.88), View(zoom=1.08, stretch=1.1), View(stretch=0.82), View(slant=0.15))
@@ -30,12 +30,12 @@ class Look(NamedTuple):
     guesses: dict[ctc.Labels, ctc.Guess]
 
 
-def cut(model: "Model", picture: Picture) -> list[list[Strip]]:
+def cut(model: "Predictor", picture: Picture) -> list[list[Strip]]:
     page = find_writing(picture)
     return [[to_strip(page, word) for word in line] for line in with_doubts(page)]
 
 
-def answer(model: "Model", strips: list[Strip]) -> list[Part]:
+def answer(model: "Predictor", strips: list[Strip]) -> list[Part]:
     looks = [[look] for look in _look(model, [(strip, View()) for strip in strips])]
     doubtful = [
         index
@@ -50,7 +50,7 @@ def answer(model: "Model", strips: list[Strip]) -> list[Part]:
     return [_decide(*pair, model.info.class_names) for pair in zip(strips, looks, strict=True)]
 
 
-def _look(model: "Model", jobs: list[tuple[Strip, View]]) -> list[Look]:
+def _look(model: "Predictor", jobs: list[tuple[Strip, View]]) -> list[Look]:
     images = [strip.seen(view) for strip, view in jobs]
     # Only strips of one width share a batch: padding would let other pictures sway an answer.
     by_width = defaultdict(list)

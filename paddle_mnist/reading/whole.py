@@ -6,19 +6,19 @@ import numpy as np
 
 from paddle_mnist.pictures import Picture
 from paddle_mnist.pictures.boxes import Place
-from paddle_mnist.pictures.samples import find_sample
+from paddle_mnist.pictures.conversion import find_sample
 from paddle_mnist.reading.result import Item, Part
 
 if TYPE_CHECKING:
-    from paddle_mnist.checkpoint import Model
+    from paddle_mnist.checkpoint import Predictor
 
 
-def cut(model: "Model", picture: Picture) -> list[list[tuple[np.ndarray, Place]]]:
+def cut(model: "Predictor", picture: Picture) -> list[list[tuple[np.ndarray, Place]]]:
     found = find_sample(picture, model.info.kind, model.info.image_size)
     return [[found]] if found else []
 
 
-def answer(model: "Model", found: list[tuple[np.ndarray, Place]]) -> list[Part]:
+def answer(model: "Predictor", found: list[tuple[np.ndarray, Place]]) -> list[Part]:
     if not found:
         return []
     samples = np.stack([sample for sample, _ in found])

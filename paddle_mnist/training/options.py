@@ -8,7 +8,7 @@ from paddle import nn
 
 from paddle_mnist.checkpoint import load_model
 from paddle_mnist.checkpoint.loading import CONFIG_FILE
-from paddle_mnist.checkpoint.model import NetworkModel
+from paddle_mnist.checkpoint.predictor import NetworkPredictor
 from paddle_mnist.config import Config
 from paddle_mnist.data.catalog import KNOWN_SETS
 from paddle_mnist.errors import UserError
@@ -20,7 +20,7 @@ FREE_ON_RESUME = {"device", "engine", "dataset", "save_every_seconds"}  # The da
 
 def configure(
     file: str | Path | None, changes: list[Mapping[str, Any]], own: nn.Layer | None
-) -> tuple[Config, NetworkModel | None]:
+) -> tuple[Config, NetworkPredictor | None]:
     """The config, and the trained model that `init` names, if any."""
     if own is not None:
         changes = [*changes, {"model": CUSTOM}]
@@ -70,10 +70,10 @@ def configure_resume(folder: Path, changes: list[Mapping[str, Any]]) -> Config:
     return config
 
 
-def load_trained(config: Config, own: nn.Layer | None, scaling_is_given: bool) -> NetworkModel:
+def load_trained(config: Config, own: nn.Layer | None, scaling_is_given: bool) -> NetworkPredictor:
     scaling = config.scaling if scaling_is_given else None
     trained = load_model(config.init or "", network=own, scaling=scaling)
-    if not isinstance(trained, NetworkModel):
+    if not isinstance(trained, NetworkPredictor):
         raise UserError(f"{config.init} is an export. Give --init the run that it came from.")
     return trained
 

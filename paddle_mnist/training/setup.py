@@ -7,11 +7,11 @@ import paddle
 from paddle import nn
 
 import paddle_mnist
-from paddle_mnist.checkpoint.model import NetworkModel, describe
+from paddle_mnist.checkpoint.predictor import NetworkPredictor, describe
 from paddle_mnist.checkpoint.resume import Progress
 from paddle_mnist.config import Config
 from paddle_mnist.data.batches import Batches
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.splits import checksum, split
 from paddle_mnist.errors import UserError
 from paddle_mnist.ops.machine import prepare_process
@@ -55,7 +55,7 @@ class Setup:
             "paddle": paddle.__version__,
             "numpy": version("numpy"),
         }
-        self.model = NetworkModel(info, self.network, config.fast_ops)
+        self.model = NetworkPredictor(info, self.network, config.fast_ops)
 
         self.loss = Loss(config, len(self.data.class_names))
         self.loader = Loader(self._batches(), config, self.progress, self.ranks, self.loss)

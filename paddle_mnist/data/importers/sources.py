@@ -6,20 +6,20 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 
-from paddle_mnist.data.assembly import Halves, read_halves
 from paddle_mnist.data.catalog import KNOWN_SETS, KnownSet
-from paddle_mnist.data.classes import number_classes
-from paddle_mnist.data.discovery import find_set
-from paddle_mnist.data.fetching import fetch
-from paddle_mnist.data.files import blaming
-from paddle_mnist.data.recognition import recognise, standardise
+from paddle_mnist.data.importers.assembly import Halves, read_halves
+from paddle_mnist.data.importers.classes import number_classes
+from paddle_mnist.data.importers.discovery import find_set
+from paddle_mnist.data.importers.fetching import fetch
+from paddle_mnist.data.importers.file import blaming
+from paddle_mnist.data.importers.known import recognise, standardise
 from paddle_mnist.data.samples import Data, Kind
 from paddle_mnist.errors import UserError, unknown
 
 log = logging.getLogger(__name__)
 
 
-def load_data(source: str | Path, kind: Kind | None = None) -> Data:
+def import_data(source: str | Path, kind: Kind | None = None) -> Data:
     """Read a data set, given its name or its path in any form that docs/data.md lists.
 
     `kind` says what the pictures show. By default that is handwriting, or what a known set shows.
@@ -35,7 +35,7 @@ def load_data(source: str | Path, kind: Kind | None = None) -> Data:
     if name == "lines":
         from paddle_mnist.data.lines import generate
 
-        return generate(load_data("mnist"))
+        return generate(import_data("mnist"))
     if name in KNOWN_SETS:
         return _as_known(name, KNOWN_SETS[name], fetch(KNOWN_SETS[name]), kind)
     if re.search(r"[/\\.]", name):

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from paddle_mnist.data.arrays import array_part
-from paddle_mnist.data.assembly import Halves, read_halves
 from paddle_mnist.data.catalog import KnownSet
-from paddle_mnist.data.discovery import group_into_sets, without_copies
-from paddle_mnist.data.parts import Part, words
-from paddle_mnist.data.recognition import is_named, is_whole, recognise
-from paddle_mnist.data.walking import Unpacker, walk
+from paddle_mnist.data.importers.arrays import array_part
+from paddle_mnist.data.importers.assembly import Halves, read_halves
+from paddle_mnist.data.importers.discovery import group_into_sets, without_copies
+from paddle_mnist.data.importers.known import is_named, is_whole, recognise
+from paddle_mnist.data.importers.parts import Part, words
+from paddle_mnist.data.importers.walking import Unpacker, walk
 from paddle_mnist.errors import UserError
 
 log = logging.getLogger(__name__)
 
-BUNDLED = Path(__file__).parents[1] / "assets" / "mnist"
+BUNDLED = Path(__file__).parents[2] / "assets" / "mnist"
 DEBIAN_FOLDER = Path("/usr/share/datasets/fashion-mnist")
 ARCHIVE_WORDS = {"zip", "tar", "tgz"}
 LARGEST_ARCHIVE = 1_000_000_000  # A bigger one holds something else, and is slow to look into.

@@ -6,8 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from paddle_mnist.data.files import File
-from paddle_mnist.data.parts import SPLIT_WORDS, Arrays, Part, natural_order, split_of, words
+from paddle_mnist.data.importers.file import File
+from paddle_mnist.data.importers.parts import (
+    SPLIT_WORDS,
+    Arrays,
+    Part,
+    natural_order,
+    split_of,
+    words,
+)
 from paddle_mnist.data.samples import Kind
 from paddle_mnist.errors import UserError
 

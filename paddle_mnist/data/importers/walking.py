@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from paddle_mnist.data import limits
-from paddle_mnist.data.files import File, blaming, encoding_of
+from paddle_mnist.data.importers.file import File, blaming, encoding_of
 from paddle_mnist.errors import UserError
 
 TAR_SUFFIXES = (".tar.bz2", ".tbz2", ".tar.xz", ".txz")  # Other tars are told by their content.

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from isal import isal_zlib
 
-from paddle_mnist.data.assembly import Halves
 from paddle_mnist.data.catalog import KNOWN_SETS, KnownSet
-from paddle_mnist.data.parts import Part, set_words
+from paddle_mnist.data.importers.assembly import Halves
+from paddle_mnist.data.importers.parts import Part, set_words
 from paddle_mnist.data.samples import Samples
 
 

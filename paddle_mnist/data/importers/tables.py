@@ -11,9 +11,9 @@ from itertools import islice
 
 import numpy as np
 
-from paddle_mnist.data.files import CHUNK, File, blaming
-from paddle_mnist.data.parts import FORMS, Arrays, Part, natural_order, split_of
-from paddle_mnist.data.values import compact
+from paddle_mnist.data.importers.file import CHUNK, File, blaming
+from paddle_mnist.data.importers.parts import FORMS, Arrays, Part, natural_order, split_of
+from paddle_mnist.data.importers.values import compact
 from paddle_mnist.errors import UserError
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # The comma comes late, as it may be a decimal mark.

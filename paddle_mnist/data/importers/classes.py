@@ -6,8 +6,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from paddle_mnist.data.assembly import Halves
-from paddle_mnist.data.parts import natural_order
+from paddle_mnist.data.importers.assembly import Halves
+from paddle_mnist.data.importers.parts import natural_order
 from paddle_mnist.data.samples import Samples
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from paddle_mnist.data import limits
-from paddle_mnist.data.files import blaming
-from paddle_mnist.data.parts import Part, Role, Split
+from paddle_mnist.data.importers.file import blaming
+from paddle_mnist.data.importers.parts import Part, Role, Split
+from paddle_mnist.data.importers.values import to_images, to_labels
 from paddle_mnist.data.samples import Samples
-from paddle_mnist.data.values import to_images, to_labels
 from paddle_mnist.errors import UserError
 
 log = logging.getLogger(__name__)

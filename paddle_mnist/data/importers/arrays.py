@@ -7,9 +7,9 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from paddle_mnist.data.files import File
 from paddle_mnist.data.idx import is_idx, read_elements, read_idx
-from paddle_mnist.data.parts import ROLE_WORDS, Arrays, Part, Role, split_of, words
+from paddle_mnist.data.importers.file import File
+from paddle_mnist.data.importers.parts import ROLE_WORDS, Arrays, Part, Role, split_of, words
 from paddle_mnist.errors import UserError
 
 

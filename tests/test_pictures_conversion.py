@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings, strategies
 
 from benchmarks.handwriting import on_paper, write
-from paddle_mnist.data.sources import load_data
+from paddle_mnist.data.dataset import load_data
 from paddle_mnist.errors import UserError
 from paddle_mnist.pictures import to_sample
+from paddle_mnist.pictures.conversion import is_centred
 from paddle_mnist.pictures.filters import cropped, stroke_width
-from paddle_mnist.pictures.samples import is_centred
 
 
 @pytest.mark.parametrize("pen", [0.02, 0.07, 0.14])

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from paddle_mnist.data.files import File, blaming
-from paddle_mnist.data.folders import read_pictures
-from paddle_mnist.data.parts import SPLIT_WORDS, Arrays, Part, split_of, words
+from paddle_mnist.data.importers.file import File, blaming
+from paddle_mnist.data.importers.folders import read_pictures
+from paddle_mnist.data.importers.parts import SPLIT_WORDS, Arrays, Part, split_of, words
+from paddle_mnist.data.importers.walking import has_picture_name, on_disk
 from paddle_mnist.data.samples import Kind
-from paddle_mnist.data.walking import has_picture_name, on_disk
 from paddle_mnist.errors import UserError
 
 GAP = r"""["']?[\s,;|，]+["']?"""

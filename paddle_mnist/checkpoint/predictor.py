@@ -10,8 +10,8 @@ import paddle
 from paddle import nn
 from pydantic import PositiveFloat, PositiveInt
 
-from paddle_mnist.checkpoint.arrays import write_arrays
 from paddle_mnist.checkpoint.stored import Stored
+from paddle_mnist.checkpoint.weights import write_arrays
 from paddle_mnist.config import Scaling
 from paddle_mnist.data.batches import to_input
 from paddle_mnist.data.samples import Data, Kind
@@ -60,7 +60,7 @@ def describe(
     )
 
 
-class Model:
+class Predictor:
     """Turns uint8 pictures [count, height, width] into the network's answers."""
 
     def __init__(self, info: ModelInfo, compute: Callable[[np.ndarray], np.ndarray]) -> None:
@@ -79,7 +79,7 @@ class Model:
         return softmax(scores / self.info.temperature)
 
 
-class NetworkModel(Model):
+class NetworkPredictor(Predictor):
     """A model that is a `paddle.nn.Layer`, as opposed to an export."""
 
     def __init__(self, info: ModelInfo, network: nn.Layer, fast_ops: bool = True) -> None:

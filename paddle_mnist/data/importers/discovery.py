@@ -7,15 +7,21 @@ from contextlib import ExitStack
 from itertools import zip_longest
 from pathlib import Path
 
-from paddle_mnist.data.arrays import array_part
-from paddle_mnist.data.course import course_part
-from paddle_mnist.data.files import File
-from paddle_mnist.data.folders import folder_parts
-from paddle_mnist.data.lists import has_list_name, is_picture_list, list_part
-from paddle_mnist.data.parts import FORMS, SPLIT_WORDS, Part, set_words, split_of, words
+from paddle_mnist.data.importers.arrays import array_part
+from paddle_mnist.data.importers.course import course_part
+from paddle_mnist.data.importers.file import File
+from paddle_mnist.data.importers.folders import folder_parts
+from paddle_mnist.data.importers.lists import has_list_name, is_picture_list, list_part
+from paddle_mnist.data.importers.parts import FORMS, SPLIT_WORDS, Part, set_words, split_of, words
+from paddle_mnist.data.importers.tables import looks_like_table, table_part
+from paddle_mnist.data.importers.walking import (
+    Unpacker,
+    has_picture_name,
+    is_archive,
+    on_disk,
+    walk,
+)
 from paddle_mnist.data.samples import Kind
-from paddle_mnist.data.tables import looks_like_table, table_part
-from paddle_mnist.data.walking import Unpacker, has_picture_name, is_archive, on_disk, walk
 from paddle_mnist.errors import UserError
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from typing import IO, Any
 import numpy as np
 
 from paddle_mnist.data import limits
-from paddle_mnist.data.files import CHUNK, File
-from paddle_mnist.data.parts import Arrays, Part, Split, split_of
-from paddle_mnist.data.values import compact
+from paddle_mnist.data.importers.file import CHUNK, File
+from paddle_mnist.data.importers.parts import Arrays, Part, Split, split_of
+from paddle_mnist.data.importers.values import compact
 from paddle_mnist.errors import UserError
 
 INNERMOST_LIST = re.compile(r"\[[^\[\]]*\]")

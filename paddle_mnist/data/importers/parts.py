@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from paddle_mnist.data.files import File
+from paddle_mnist.data.importers.file import File
 
 Split = Literal["train", "validation", "test"]
 Role = Literal["images", "labels", "classes"]  # "classes" puts text labels in their order.

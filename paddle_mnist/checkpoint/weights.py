@@ -13,7 +13,7 @@ from paddle import nn
 from paddle_mnist.errors import UserError
 from paddle_mnist.files import write_atomically
 
-Arrays = dict[str, np.ndarray]
+Weights = dict[str, np.ndarray]
 
 LARGEST_FILE = 2 << 30  # bytes
 
@@ -25,7 +25,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     write_atomically(path, buffer.getvalue())
 
 
-def read_arrays(path: Path) -> Arrays:
+def read_arrays(path: Path) -> Weights:
     """The arrays in a file, by name."""
     if not path.is_file():
         raise UserError(f"{path} is missing.")
@@ -45,7 +45,7 @@ def read_arrays(path: Path) -> Arrays:
     return {key: value for key, value in values.items() if isinstance(value, np.ndarray)}
 
 
-def read_weights(path: Path) -> Arrays:
+def read_weights(path: Path) -> Weights:
     weights = read_arrays(path)
     optimizer_slots = ("_moment1_", "_moment_", "_velocity_")
     if path.suffix.lower() == ".pdopt" or any(s in key for key in weights for s in optimizer_slots):
@@ -58,7 +58,7 @@ def read_weights(path: Path) -> Arrays:
     return weights
 
 
-def set_weights(network: nn.Layer, weights: Arrays, origin: object) -> None:
+def set_weights(network: nn.Layer, weights: Weights, origin: object) -> None:
     """Load all of the weights or none. Paddle alone would only warn, and load a part."""
     state = network.state_dict()
     for key in [*state, *weights]:
