@@ -37,11 +37,11 @@ PICTURE = png(TRAIN.images[0])
 LOAD_EACH = """
 import json, resource, sys, time
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-from paddle_mnist.data.dataset import load_data
+from paddle_mnist.data.importers.sources import import_data
 for path in sys.argv[1:]:
     start = time.process_time()
     try:
-        outcome = f"loaded {load_data(path).name}"
+        outcome = f"loaded {import_data(path).name}"
     except Exception as error:
         outcome = f"{type(error).__name__}: {error}"
     print(json.dumps([outcome, time.process_time() - start]))

@@ -23,7 +23,8 @@ from data_helpers import (
 )
 
 from paddle_mnist.data.catalog import IDX_FILES
-from paddle_mnist.data.dataset import load_data
+from paddle_mnist.data.importers.sources import data_from_arrays, import_data
+from paddle_mnist.errors import UserError
 from paddle_mnist.pictures import to_sample
 
 PLAIN = [name.removesuffix(".gz") for name in IDX_FILES]
@@ -120,11 +121,11 @@ def test_every_form_gives_the_same_arrays(tmp_path, form):
     folder = write(tmp_path / "我的 set (1)", FORMS[form])
     entries = list(folder.iterdir())
     for path in [folder, *(entries if len(entries) == 1 else [])]:
-        data = load_data(str(path))
+        data = import_data(str(path))
         assert_same(data.train, TRAIN)
         assert_same(data.test, TEST)
         assert (data.class_names, data.kind) == (tuple("0123456789"), "handwriting")
-    assert load_data(folder).name == "我的-set-1"
+    assert import_data(folder).name == "我的-set-1"
 
 
 @pytest.mark.parametrize(
@@ -132,7 +133,7 @@ def test_every_form_gives_the_same_arrays(tmp_path, form):
 )
 def test_one_file_stands_for_its_set(tmp_path, files, name):
     other = idx_files(TEST, TRAIN, [f"other-{name}" for name in IDX_FILES])
-    data = load_data(write(tmp_path, files | other) / name)
+    data = import_data(write(tmp_path, files | other) / name)
     assert_same(data.train, TRAIN)
     assert_same(data.test, TEST)
 
@@ -174,14 +175,14 @@ TABLES = {
 def test_tables_as_people_save_them(tmp_path, spelling):
     write(tmp_path, {"digits.csv": TABLES[spelling]})
     for path in (tmp_path, tmp_path / "digits.csv"):
-        data = load_data(path)
+        data = import_data(path)
         assert_same(data.train, TRAIN)
         assert data.test is None
 
 
 def test_kaggles_unlabelled_half_is_left_out(tmp_path, caplog):
     files = {"train.csv": table(TRAIN), "test.csv": by_cells(lambda row, i: row[1:])}
-    data = load_data(write(tmp_path, files))
+    data = import_data(write(tmp_path, files))
     assert_same(data.train, TRAIN)
     assert data.test is None
     assert "test.csv, which has no labels" in caplog.text
@@ -190,7 +191,7 @@ def test_kaggles_unlabelled_half_is_left_out(tmp_path, caplog):
 def test_classes_keep_their_names_when_some_are_absent(tmp_path):
     images = np.arange(3 * 5 * 7).reshape(3, 5, 7)
     files = {IDX_FILES[2]: idx(images), IDX_FILES[3]: idx([26, 1, 3])}
-    data = load_data(write(tmp_path, files))
+    data = import_data(write(tmp_path, files))
     assert (data.train, data.class_names) == (None, ("1", "3", "26"))
     assert data.test.labels.tolist() == [2, 0, 1]
     np.testing.assert_array_equal(data.test.images, images)
@@ -201,32 +202,32 @@ def test_classes_keep_their_names_when_some_are_absent(tmp_path):
 )
 def test_text_labels_in_a_table(tmp_path, word, encoding):
     samples = make_samples(3, labels=[word, "7", "<b>"])
-    data = load_data(write(tmp_path, {"a.csv": table(samples).encode(encoding)}))
+    data = import_data(write(tmp_path, {"a.csv": table(samples).encode(encoding)}))
     assert label_names(data) == [word, "7", "<b>"]
 
 
 def test_spellings_of_a_word_are_one_class_but_letters_keep_their_case(tmp_path):
     labels = ["cat", "CAT", "cat", "ｃａｔ.", "A", "a", "café", "cafe\u0301"]
-    data = load_data(write(tmp_path, {"a.csv": table(make_samples(8, labels=labels))}))
+    data = import_data(write(tmp_path, {"a.csv": table(make_samples(8, labels=labels))}))
     assert label_names(data) == ["cat"] * 4 + ["A", "a", "café", "café"]
 
 
 def test_every_picture_below_a_class_folder_counts(tmp_path):
     names = ["car/1.png", "train/2.png", "car/more/3.png", "train/4.png"]
-    data = load_data(write(tmp_path, dict.fromkeys(names, png(TRAIN.images[0]))))
+    data = import_data(write(tmp_path, dict.fromkeys(names, png(TRAIN.images[0]))))
     assert label_names(data) == ["car", "train", "car", "train"]
 
 
 def test_chinese_folder_names_in_a_zip_from_windows(tmp_path):
     archive = zipped({"AA/1.png": png(TRAIN.images[0]), "BB/2.png": png(TRAIN.images[1])})
     archive = archive.replace(b"AA/", "猫/".encode("gbk")).replace(b"BB/", "狗/".encode("gbk"))
-    assert label_names(load_data(write(tmp_path, {"a.zip": archive}))) == ["猫", "狗"]
+    assert label_names(import_data(write(tmp_path, {"a.zip": archive}))) == ["猫", "狗"]
 
 
 @pytest.mark.parametrize("names", ["0 狗\n1 big cat\n2 鸟\n", "狗\nbig cat\n鸟\n"])
 def test_a_label_list_names_and_orders_the_classes(tmp_path, names):
     files = {"train.txt": "img/b0.png 1\nimg/b1.png 0\n", "label_list.txt": names.encode("gbk")}
-    data = load_data(write(tmp_path, LISTED | files))
+    data = import_data(write(tmp_path, LISTED | files))
     assert data.class_names == ("狗", "big cat", "鸟")
     assert data.train.labels.tolist() == [1, 0]
 
@@ -235,7 +236,7 @@ def test_a_label_list_names_and_orders_the_classes(tmp_path, names):
 def test_photos_are_converted_as_for_reading(tmp_path, kind):
     photo = np.full((120, 160), 240, np.uint8)
     photo[20:100, 40:52] = photo[20:32, 40:90] = 30
-    data = load_data(write(tmp_path, {"a/1.png": png(photo), "b/2.png": png(photo.T)}), kind)
+    data = import_data(write(tmp_path, {"a/1.png": png(photo), "b/2.png": png(photo.T)}), kind)
     assert data.kind == (kind or "handwriting")
     np.testing.assert_array_equal(data.train.images[0], to_sample(photo, data.kind))
 
@@ -245,4 +246,15 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
     (tmp_path / "set").mkdir()
     (tmp_path / "set/link").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "set/circle").symlink_to(tmp_path / "set")
-    assert_same(load_data(tmp_path / "set").train, TRAIN)
+    assert_same(import_data(tmp_path / "set").train, TRAIN)
+
+
+def test_arrays_from_python_are_read_and_checked_as_files_are():
+    train = list(TRAIN.images[:, None] / 255), TRAIN.labels[:, None].tolist()
+    data = data_from_arrays("mine", train, (TEST.images, TEST.labels.astype(str).astype(object)))
+    assert_same(data.train, TRAIN)
+    assert_same(data.test, TEST)
+    with pytest.raises(UserError, match="20 pictures but the train labels has 10 labels"):
+        data_from_arrays("mine", (TRAIN.images, TEST.labels), None)
+    with pytest.raises(UserError, match="the test images: its samples differ in size"):
+        data_from_arrays("mine", None, ([TEST.images[0], TEST.images[1, 1:]], [0, 1]))

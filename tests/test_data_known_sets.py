@@ -25,9 +25,9 @@ from data_helpers import (
 )
 
 from paddle_mnist.data.catalog import IDX_FILES, KNOWN_SETS
-from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.importers import fetching
 from paddle_mnist.data.importers.known import checksum
+from paddle_mnist.data.importers.sources import import_data
 from paddle_mnist.data.samples import Samples
 from paddle_mnist.errors import UserError
 
@@ -103,7 +103,7 @@ def mirrors(server, *behaviours):
 
 
 def test_mnist_is_bundled():
-    data = load_data("MNIST")
+    data = import_data("MNIST")
     assert (data.name, data.class_names, data.kind) == ("mnist", tuple("0123456789"), "handwriting")
     arrays = data.train.images, data.train.labels, data.test.images, data.test.labels
     headers = [np.array([0x800 + a.ndim, *a.shape], ">u4").tobytes() for a in arrays]
@@ -114,7 +114,8 @@ def test_mnist_is_bundled():
 
 def test_mnist_needs_no_heavy_import():
     code = (
-        "import sys; from paddle_mnist.data.dataset import load_data; load_data('mnist');"
+        "import sys; from paddle_mnist.data.importers.sources import import_data;"
+        "import_data('mnist');"
         "assert not {'paddle', 'cv2', 'PIL', 'pooch', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[1], check=True)
@@ -126,13 +127,13 @@ def test_mnist_needs_no_heavy_import():
 )
 def test_a_misspelt_name_gets_the_nearest(typed, meant):
     with pytest.raises(UserError, match=f"Did you mean '{meant}'\\?"):
-        load_data(typed)
+        import_data(typed)
 
 
 @pytest.mark.parametrize("path", ["no/such.zip", "~nobody-at-all/x", "x" * 5000, ""])
 def test_a_missing_path_is_a_users_mistake(path):
     with pytest.raises(UserError):
-        load_data(path)
+        import_data(path)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +154,7 @@ def test_fashion_is_found_by_content_among_lookalikes(home, files):
         inside("data/data1", idx_files()) | inside("data/data2", idx_files(altered, CLOTHES_TEST)),
     )
     write(home, {"data/data3/broken.zip": b"PK\3\4"} | files)
-    data = load_data("fashion")
+    data = import_data("fashion")
     assert_same(data.train, CLOTHES)
     assert (data.name, data.class_names[9], data.kind) == ("fashion", "Ankle boot", "product")
 
@@ -169,7 +170,7 @@ def test_fashion_is_found_by_content_among_lookalikes(home, files):
     ],
 )
 def test_a_path_gets_a_known_sets_classes(home, files, first_class):
-    data = load_data(write(home / "upload", files))
+    data = import_data(write(home / "upload", files))
     assert data.class_names[0] == first_class
     assert data.kind == ("product" if first_class == "T-shirt/top" else "handwriting")
 
@@ -178,17 +179,17 @@ def test_kmnist_is_told_by_its_checksums(home):
     files = idx_files()
     change("kmnist", downloads=md5s(files))
     write(home / "data/data5", files)
-    assert label_names(load_data("kmnist"))[:3] == ["o", "ki", "su"]
+    assert label_names(import_data("kmnist"))[:3] == ["o", "ki", "su"]
 
 
 def test_emnist_comes_upright_with_letters(home, server):
     change("emnist-letters", mirrors=mirrors(server, "good"))
     table_file = write(home, {"emnist-letters-train.csv": table(STORED, header=False)})
     for source in ("EMNIST-Letters", table_file / "emnist-letters-train.csv"):
-        data = load_data(source)
+        data = import_data(source)
         np.testing.assert_array_equal(data.train.images, LETTERS.images)
         assert "".join(label_names(data)) == "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-    assert len(load_data("emnist-digits").train) == 20  # from the same download
+    assert len(import_data("emnist-digits").train) == 20  # from the same download
 
 
 def test_emnist_class_counts():
@@ -199,10 +200,10 @@ def test_emnist_class_counts():
 def test_downloads_once_from_the_first_mirror_that_works(home, server, capsys):
     write(home / ".cache/paddle_mnist/fashion", {IDX_FILES[0]: b"<html>"})
     change("fashion", mirrors=mirrors(server, "forbidden", "html", "drops", "good"))
-    assert_same(load_data("fashion").train, CLOTHES)
+    assert_same(import_data("fashion").train, CLOTHES)
     assert "100%" in capsys.readouterr().err
     server.asked.clear()
-    assert_same(load_data("fashion").test, CLOTHES_TEST)
+    assert_same(import_data("fashion").test, CLOTHES_TEST)
     assert not server.asked
 
 
@@ -211,7 +212,7 @@ def test_failed_downloads_say_why_and_what_to_put_where(home, server, monkeypatc
     monkeypatch.setenv("PADDLE_MNIST_DATA", str(home / "sets"))
     change("fashion", mirrors=mirrors(server, "forbidden", "html", "stalls"))
     with pytest.raises(UserError) as refusal:
-        load_data("fashion")
+        import_data("fashion")
     for text in [
         "403",
         "wrong checksum",
@@ -222,4 +223,4 @@ def test_failed_downloads_say_why_and_what_to_put_where(home, server, monkeypatc
         assert text in str(refusal.value)
     assert not list((home / "sets/fashion").iterdir())
     write(home / "sets/fashion", FASHION)
-    assert_same(load_data("fashion").train, CLOTHES)
+    assert_same(import_data("fashion").train, CLOTHES)

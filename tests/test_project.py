@@ -18,7 +18,7 @@ LAYERS = [
     "checkpoint",
     "models ops data",
     "pictures",
-    "recipes scores runtime files",
+    "recipes scores runtime files pickles",
     "config console",
     "errors",
 ]

@@ -2,7 +2,6 @@
 
 import io
 import pickle
-from collections import OrderedDict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from paddle import nn
 
 from paddle_mnist.errors import UserError
 from paddle_mnist.files import write_atomically
+from paddle_mnist.pickles import HoldsCodeError, unpickle
 
 Weights = dict[str, np.ndarray]
 
@@ -33,8 +33,8 @@ def read_arrays(path: Path) -> Weights:
         raise UserError(f"{path} is {'over the limit of 2 GB' if size else 'empty'}.")
     try:
         with path.open("rb") as file:
-            content = _Unpickler(file).load()
-    except _Forbidden as error:
+            content = unpickle(file)
+    except HoldsCodeError as error:
         raise UserError(f"{path} holds code ({error}), not just weights. None was run.") from None
     except Exception as error:  # A damaged pickle can raise nearly anything.
         raise UserError(f"{path} is cut off, or is not a Paddle checkpoint.") from error
@@ -80,37 +80,3 @@ class _Pickler(pickle.Pickler):
         if not isinstance(value, np.ndarray):
             return NotImplemented
         return np.ndarray, ((0,),), (1, value.shape, value.dtype, False, value.tobytes())
-
-
-class _Forbidden(Exception):
-    pass
-
-
-def _blank_array(*_: object) -> np.ndarray:
-    """The pickle's next instruction fills it, from bytes that must really be in the file."""
-    return np.empty(0)
-
-
-def _number_type(code: str, *_: object) -> np.dtype:
-    dtype = np.dtype(code, copy=True)
-    if dtype.kind not in "fiub":
-        raise _Forbidden(f"arrays of {dtype}")
-    return dtype
-
-
-class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        allowed = {
-            "numpy.ndarray": _blank_array,
-            "numpy.core.multiarray._reconstruct": _blank_array,
-            "numpy._core.multiarray._reconstruct": _blank_array,
-            "numpy.dtype": _number_type,
-            "collections.OrderedDict": OrderedDict,
-            "builtins.tuple": tuple,
-            # Pickle's protocol 2, which old Paddle versions use, spells bytes and tuple so.
-            "_codecs.encode": lambda text, _: text.encode("latin-1"),
-            "__builtin__.tuple": tuple,
-        }
-        if f"{module}.{name}" not in allowed:
-            raise _Forbidden(f"{module}.{name}")
-        return allowed[f"{module}.{name}"]

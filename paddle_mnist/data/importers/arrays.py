@@ -2,6 +2,7 @@
 
 import tokenize
 from functools import partial
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.lib import format as npy
 
 from paddle_mnist.data.idx import is_idx, read_elements, read_idx
 from paddle_mnist.data.importers.file import File
-from paddle_mnist.data.importers.parts import ROLE_WORDS, Arrays, Part, Role, split_of, words
+from paddle_mnist.data.importers.parts import ROLE_WORDS, Arrays, Part, Role, Split, split_of, words
+from paddle_mnist.data.importers.values import as_array
 from paddle_mnist.errors import UserError
 
 
@@ -22,6 +24,18 @@ def array_part(file: File) -> Part | None:
     if (role := _role_of(file)) is None:
         return None
     return Part("arrays", file.path, file.relative, [file], partial(_read, file, role), role)
+
+
+def given_parts(split: Split, pair: tuple) -> list[Part]:
+    """The parts for `(images, labels)` that were given from Python."""
+    if len(pair) != 2:
+        raise UserError(f"The {split} data has {len(pair)} items. Give (images, labels).")
+
+    def part(role: Role, values: object) -> Part:
+        name = Path(f"the {split} {role}")
+        return Part("given", name, name, [], lambda: {(split, role): as_array(values)})
+
+    return [part("images", pair[0]), part("labels", pair[1])]
 
 
 def _role_of(file: File) -> Role | None:

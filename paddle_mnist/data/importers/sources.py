@@ -7,12 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from paddle_mnist.data.catalog import KNOWN_SETS, KnownSet
+from paddle_mnist.data.importers.arrays import given_parts
 from paddle_mnist.data.importers.assembly import Halves, read_halves
 from paddle_mnist.data.importers.classes import number_classes
 from paddle_mnist.data.importers.discovery import find_set
 from paddle_mnist.data.importers.fetching import fetch
 from paddle_mnist.data.importers.file import blaming
 from paddle_mnist.data.importers.known import recognise, standardise
+from paddle_mnist.data.importers.parts import Part, Split
 from paddle_mnist.data.samples import Data, Kind
 from paddle_mnist.errors import UserError, unknown
 
@@ -43,15 +45,26 @@ def import_data(source: str | Path, kind: Kind | None = None) -> Data:
     raise unknown("data set or folder", name, KNOWN_SETS)
 
 
+def data_from_arrays(
+    name: str, train: tuple | None, test: tuple | None, kind: Kind | None = None
+) -> Data:
+    """A data set from `(images, labels)` for either half or both, checked as files are."""
+    pairs: dict[Split, tuple | None] = {"train": train, "test": test}
+    parts = [part for split, pair in pairs.items() if pair for part in given_parts(split, pair)]
+    return _assemble(name, parts, kind)
+
+
 def _load_path(path: Path, kind: Kind | None) -> Data:
-    with ExitStack() as cleanup:
-        parts = find_set(path, kind or "handwriting", cleanup)
-        halves, order = read_halves(parts)
-        known = recognise(halves, parts)
     stem = path.resolve().name.split(".")[0]
     name = "-".join(re.findall(r"\w+", stem))[:40] or "data"
-    if known:
-        log.info("Recognised %s as %s.", path, known.name)
+    with ExitStack() as cleanup:
+        return _assemble(name, find_set(path, kind or "handwriting", cleanup), kind)
+
+
+def _assemble(name: str, parts: list[Part], kind: Kind | None) -> Data:
+    halves, order = read_halves(parts)
+    if known := recognise(halves, parts):
+        log.info("Recognised %s as %s.", name, known.name)
         return _as_known(name, known, halves, kind)
     halves, class_names = number_classes(halves, order)
     return Data(name, halves.get("train"), halves.get("test"), class_names, kind or "handwriting")

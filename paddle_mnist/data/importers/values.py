@@ -11,6 +11,18 @@ SWAPPED = "Are the images and the labels swapped?"
 BLOCK = 1024  # pictures converted at a time, to spare memory
 
 
+def as_array(values: object) -> np.ndarray:
+    """Lists, tensors, Pillow's pictures or pandas's columns, as an array of numbers or texts."""
+    try:
+        array = np.asarray(values)
+        array = np.array(array.tolist()) if array.dtype.kind == "O" else array
+    except ValueError:
+        raise UserError("its samples differ in size. Make them all one size.") from None
+    if array.dtype.kind not in "biufU" or array.ndim == 0 or array.size == 0:
+        raise UserError("it holds no samples. Give an array of numbers.")
+    return array
+
+
 def compact(values: np.ndarray) -> np.ndarray:
     """The same values, as bytes if they fit."""
     with np.errstate(invalid="ignore"):
