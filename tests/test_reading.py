@@ -11,7 +11,7 @@ from benchmarks.handwriting import encoded, on_desk, on_paper, photographed, rul
 from paddle_mnist.checkpoint import BUNDLED_READER, load_model
 from paddle_mnist.errors import UserError
 from paddle_mnist.pictures.filters import cropped
-from paddle_mnist.reading import ctc, read, read_all
+from paddle_mnist.reading import ctc, read, read_all, recogniser_for
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +99,21 @@ def test_touching_digits_get_a_box_each(reader):
 def test_a_wide_gap_is_a_space_and_even_spacing_is_not(reader):
     assert read(reader, write("12 345", (900, 200))).text == "12 345"
     assert read(reader, write("12345", (900, 200), gap=0.9)).text == "12345"
+
+
+def test_each_field_has_its_own_text_status_and_box(reader):
+    left, right = write("12", at=(0.25, 0.3)), write("345", at=(0.7, 0.7))
+    fields = read(reader, left + right).to_json()["fields"]
+    assert [(field["text"], field["status"]) for field in fields] == [("12", "ok"), ("345", "ok")]
+    for field, ink in zip(fields, (left, right), strict=True):
+        assert field["box"] == pytest.approx(box_of(ink), abs=6)
+
+
+def test_crops_are_one_field_each_even_if_empty(reader):
+    crops = [on_paper(write(text, (160, 60), 36)) for text in ("85", "", "9.5")]
+    fields = recogniser_for(reader).read_crops(crops)
+    assert [field.text for field in fields] == ["85", "", "9.5"]
+    assert [field.status for field in fields] == ["ok", "blank", "ok"]
 
 
 def test_a_column_of_digits_is_read_downwards(reader):

@@ -1,10 +1,18 @@
 """Rectangles on a page."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 Place = tuple[int, int, int, int]  # x, y, width, height
+
+
+def enclosing(places: Sequence[Place]) -> Place:
+    left, top = min(x for x, _, _, _ in places), min(y for _, y, _, _ in places)
+    right = max(x + width for x, _, width, _ in places)
+    bottom = max(y + height for _, y, _, height in places)
+    return left, top, right - left, bottom - top
 
 
 class Frame(NamedTuple):

@@ -12,10 +12,11 @@ from paddle_mnist.pictures.conversion import glyph_sample, is_centred, is_sample
 from paddle_mnist.pictures.decode import decode
 from paddle_mnist.pictures.filters import grey, waist
 from paddle_mnist.pictures.leftovers import with_doubts
-from paddle_mnist.pictures.marks import Mark
+from paddle_mnist.pictures.marks import Mark, merged
 from paddle_mnist.pictures.page import Page, find_writing
 from paddle_mnist.pictures.words import Word
-from paddle_mnist.reading.result import DOUBTED, Item, Part
+from paddle_mnist.reading.recogniser import Recogniser
+from paddle_mnist.reading.result import DOUBTED, Field, Item
 
 if TYPE_CHECKING:
     from paddle_mnist.checkpoint import Predictor
@@ -29,30 +30,39 @@ class Pieces:
 
     pattern: str  # the text, with {} for each digit
     digits: list[Digit]
+    box: Place
     is_clear: bool = True
 
 
-def cut(model: "Predictor", picture: Picture) -> list[list[Pieces]]:
-    photo, size = decode(picture), model.info.image_size
-    if is_sample(photo, size) and is_centred(grey(photo.pixels)):
-        return [[Pieces("{}", [(grey(photo.pixels), (0, 0, *photo.size))])]]
-    page = find_writing(picture, photo)
-    return [[_pieces(page, word, size) for word in line] for line in with_doubts(page)]
+@dataclass(frozen=True)
+class GlyphRecogniser(Recogniser[Pieces]):
+    model: "Predictor"
 
+    def find(self, picture: Picture) -> list[list[Pieces]]:
+        photo, size = decode(picture), self.model.info.image_size
+        if is_sample(photo, size) and is_centred(grey(photo.pixels)):
+            box = (0, 0, *photo.size)
+            return [[Pieces("{}", [(grey(photo.pixels), box)], box)]]
+        page = find_writing(picture, photo)
+        return [[_pieces(page, word, size) for word in line] for line in with_doubts(page)]
 
-def answer(model: "Predictor", words: list[Pieces]) -> list[Part]:
-    samples = [sample for word in words for sample, _ in word.digits]
-    rows = iter(model.probabilities(np.stack(samples)) if samples else [])
-    parts = []
-    for word in words:
-        items = [
-            Item(int(row.argmax()), box, row)
-            for (_, box), row in zip(word.digits, rows, strict=False)
-        ]
-        text = word.pattern.format(*(model.info.class_names[item.label] for item in items))
-        confidence = min(prod(item.confidence for item in items), 1 if word.is_clear else DOUBTED)
-        parts.append(Part(text, confidence, items, [sample for sample, _ in word.digits]))
-    return parts
+    def read(self, words: list[Pieces], /) -> list[Field]:
+        samples = [sample for word in words for sample, _ in word.digits]
+        rows = iter(self.model.probabilities(np.stack(samples)) if samples else [])
+        fields = []
+        for word in words:
+            items = [
+                Item(int(row.argmax()), box, row)
+                for (_, box), row in zip(word.digits, rows, strict=False)
+            ]
+            text = word.pattern.format(*(self.model.info.class_names[item.label] for item in items))
+            confidence = min(
+                prod(item.confidence for item in items), 1 if word.is_clear else DOUBTED
+            )
+            fields.append(
+                Field(text, confidence, word.box, items, [sample for sample, _ in word.digits])
+            )
+        return fields
 
 
 def _pieces(page: Page, word: Word, size: tuple[int, int]) -> Pieces:
@@ -68,7 +78,7 @@ def _pieces(page: Page, word: Word, size: tuple[int, int]) -> Pieces:
             pattern += signs[glyph]
         elif glyph.area > 0.15 * bodies[0].area:  # Neither a digit nor a sign, but no speck.
             is_clear = False
-    return Pieces(pattern, digits, is_clear)
+    return Pieces(pattern, digits, merged(word.glyphs).box.placed(page.frame), is_clear)
 
 
 def _digits(page: Page, glyph: Mark, size: tuple[int, int]) -> list[Digit]:

@@ -1,16 +1,19 @@
 """Reading with the line reader, a word at a time."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from paddle_mnist.pictures import Picture
 from paddle_mnist.pictures.leftovers import with_doubts
+from paddle_mnist.pictures.marks import merged
 from paddle_mnist.pictures.page import find_writing
 from paddle_mnist.pictures.strips import Strip, View, to_strip
 from paddle_mnist.reading import ctc
-from paddle_mnist.reading.result import DOUBTED, SIGNS, UNKNOWN, Item, Part
+from paddle_mnist.reading.recogniser import Recogniser
+from paddle_mnist.reading.result import DOUBTED, SIGNS, UNKNOWN, Field, Item
 from paddle_mnist.scores import softmax
 
 if TYPE_CHECKING:
@@ -30,24 +33,29 @@ class Look(NamedTuple):
     guesses: dict[ctc.Labels, ctc.Guess]
 
 
-def cut(model: "Predictor", picture: Picture) -> list[list[Strip]]:
-    page = find_writing(picture)
-    return [[to_strip(page, word) for word in line] for line in with_doubts(page)]
+@dataclass(frozen=True)
+class LineRecogniser(Recogniser[Strip]):
+    model: "Predictor"
 
+    def find(self, picture: Picture) -> list[list[Strip]]:
+        page = find_writing(picture)
+        return [[to_strip(page, word) for word in line] for line in with_doubts(page)]
 
-def answer(model: "Predictor", strips: list[Strip]) -> list[Part]:
-    looks = [[look] for look in _look(model, [(strip, View()) for strip in strips])]
-    doubtful = [
-        index
-        for index, (first,) in enumerate(looks)
-        if HOPELESS < max(first.guesses.values()).probability < CERTAIN
-    ]
-    again = iter(
-        _look(model, [(strips[index], view) for index in doubtful for view in SECOND_LOOK])
-    )
-    for index in doubtful:
-        looks[index] += [next(again) for _ in SECOND_LOOK]
-    return [_decide(*pair, model.info.class_names) for pair in zip(strips, looks, strict=True)]
+    def read(self, strips: list[Strip], /) -> list[Field]:
+        looks = [[look] for look in _look(self.model, [(strip, View()) for strip in strips])]
+        doubtful = [
+            index
+            for index, (first,) in enumerate(looks)
+            if HOPELESS < max(first.guesses.values()).probability < CERTAIN
+        ]
+        again = iter(
+            _look(self.model, [(strips[index], view) for index in doubtful for view in SECOND_LOOK])
+        )
+        for index in doubtful:
+            looks[index] += [next(again) for _ in SECOND_LOOK]
+        return [
+            _decide(*pair, self.model.info.class_names) for pair in zip(strips, looks, strict=True)
+        ]
 
 
 def _look(model: "Predictor", jobs: list[tuple[Strip, View]]) -> list[Look]:
@@ -67,7 +75,7 @@ def _look(model: "Predictor", jobs: list[tuple[Strip, View]]) -> list[Look]:
     return [looks[index] for index in range(len(jobs))]
 
 
-def _decide(strip: Strip, looks: list[Look], names: tuple[str, ...]) -> Part:
+def _decide(strip: Strip, looks: list[Look], names: tuple[str, ...]) -> Field:
     votes: dict[ctc.Labels, float] = defaultdict(float)
     for look in looks:
         for labels, guess in look.guesses.items():
@@ -75,8 +83,9 @@ def _decide(strip: Strip, looks: list[Look], names: tuple[str, ...]) -> Part:
     unknown = names.index(UNKNOWN)
     # Where digits are at all possible, they are a more useful guess than "?" or nothing.
     labels = max(votes, key=lambda text: votes[text] * (0.02 if unknown in text else bool(text)))
+    place = merged(strip.word.glyphs).box.placed(strip.frame)
     if not labels:
-        return Part(UNKNOWN, 0, [], [looks[0].image])
+        return Field(UNKNOWN, 0, place, [], [looks[0].image])
     text = "".join(names[label] for label in labels)
 
     agreeing = [(look, look.guesses[labels]) for look in looks if labels in look.guesses]
@@ -103,4 +112,4 @@ def _decide(strip: Strip, looks: list[Look], names: tuple[str, ...]) -> Part:
         confidence = 0
     elif not items or not strip.word.is_clear or strip.word.fewest_characters > len(text):
         confidence = min(confidence, DOUBTED)
-    return Part(text, confidence, items, [looks[0].image])
+    return Field(text, confidence, place, items, [looks[0].image])

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from paddle_mnist.pictures import Picture
 from paddle_mnist.pictures.decode import decode
-from paddle_mnist.reading.result import SURE, Item, Part, Reading
+from paddle_mnist.reading.result import SURE, Field, Item, Reading
 
 PHOTO_SIDE, PANEL_WIDTH, GAP, ROW, SEEN_HEIGHT = 640, 480, 16, 22, 64
 MOST_ITEMS = 100  # The panel lists no more than these; the photo shows every box.
@@ -26,10 +26,10 @@ def explain(picture: Picture, reading: Reading, class_names: Sequence[str]) -> I
     summary = f"{reading.status}, confidence {reading.confidence:.1%}"
     ImageDraw.Draw(heading).text((0, 0), summary, _colour(reading.confidence), font)
     panels, listed = [heading], 0
-    for part in reading.parts:
+    for field in reading.fields:
         if listed < MOST_ITEMS:
-            panels.append(_panel(part, names, font))
-        listed += len(part.items) + 1
+            panels.append(_panel(field, names, font))
+        listed += len(field.items) + 1
 
     height = max(photo.height + GAP, sum(panel.height + GAP for panel in panels)) + GAP
     sheet = Image.new("RGB", (photo.width + PANEL_WIDTH + 3 * GAP, height), "white")
@@ -60,10 +60,10 @@ def _boxed(picture: Picture, items: list[Item], names: list[str], font: Font) ->
     return image
 
 
-def _panel(part: Part, names: list[str], font: Font) -> Image.Image:
-    items = part.items[:MOST_ITEMS]
+def _panel(field: Field, names: list[str], font: Font) -> Image.Image:
+    items = field.items[:MOST_ITEMS]
     panel = Image.new("RGB", (PANEL_WIDTH, SEEN_HEIGHT + 4 + ROW * len(items)), "white")
-    seen = Image.fromarray(np.hstack(part.seen))
+    seen = Image.fromarray(np.hstack(field.seen))
     scale = min(SEEN_HEIGHT / seen.height, PANEL_WIDTH / seen.width)
     size = max(1, round(seen.width * scale)), max(1, round(seen.height * scale))
     panel.paste(seen.resize(size, Image.Resampling.NEAREST))

@@ -1,0 +1,33 @@
+"""What every way of reading has in common."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from paddle_mnist.pictures import Picture
+from paddle_mnist.reading.result import Field, joined
+
+Piece = TypeVar("Piece")
+
+
+class Recogniser(Protocol[Piece]):
+    """Finding and reading are two steps, so that many pictures share a batch of the network."""
+
+    def find(self, picture: Picture) -> list[list[Piece]]:
+        """Lines of small cut-outs, one for each field."""
+
+    def read(self, pieces: list[Piece], /) -> list[Field]:
+        """One field for each cut-out."""
+
+    def read_crops(self, crops: Sequence[np.ndarray]) -> list[Field]:
+        """One field for each uint8 crop, such as a table's cell. Boxes are in the crop's pixels."""
+        found = [[piece for line in self.find(crop) for piece in line] for crop in crops]
+        answers = iter(self.read([piece for pieces in found for piece in pieces]))
+        fields = []
+        for crop, pieces in zip(crops, found, strict=True):
+            box = 0, 0, crop.shape[1], crop.shape[0]
+            words = [next(answers) for _ in pieces]
+            fields.append(replace(joined(words, " "), box=box) if words else Field("", 1, box))
+        return fields
