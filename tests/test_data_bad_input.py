@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import pickle
 import struct
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from data_helpers import (
     idx,
     idx_files,
     inside,
+    make_samples,
     png,
     saved,
     table,
@@ -24,6 +26,7 @@ from data_helpers import (
     write,
     zipped,
 )
+from scipy.io import savemat
 
 from paddle_mnist.data.catalog import IDX_FILES
 
@@ -34,6 +37,9 @@ GOOD = idx_files()
 HTML = b"\n<!DOCTYPE html><title>403 Forbidden</title>"
 CSV = table(TRAIN)
 PICTURE = png(TRAIN.images[0])
+COUNTED = make_samples(200, side=8, labels=range(200))
+BOTH_ENDS = make_samples(20)
+BOTH_ENDS.images[:, -1, -1] = BOTH_ENDS.labels[::-1]
 LOAD_EACH = """
 import json, resource, sys, time
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
@@ -87,6 +93,11 @@ def npz(x=TRAIN.images, y=TRAIN.labels):
     return {"a.npz": saved(np.savez, x=x, y=y)}
 
 
+def listed(labels, names):
+    lines = "".join(f"1.png {label}\n" for label in labels)
+    return {"1.png": PICTURE, "train.txt": lines, "labels.txt": names}
+
+
 def row(line):
     return {"a.csv": CSV + line}
 
@@ -129,7 +140,32 @@ CASES = {
     "nothing": ({"notes.txt": "hello"}, "no data set", "subfolder"),
     "no classes": ({"1.png": PICTURE, "2.png": PICTURE}, "no data set", "subfolder"),
     "pickle": (npz(x=np.array([{}, {}])), "a.npz", "Python objects"),
-    "colour": (npz(x=np.zeros((20, 8, 8, 3))), "a.npz", "grey"),
+    "five channels": (npz(x=np.zeros((20, 8, 8, 5))), "a.npz", "(8, 8, 5)"),
+    "one-hot gap": (npz(y=np.eye(10, 8, dtype=int)[TRAIN.labels]), "a.npz", "row 8", "one-hot"),
+    "two-hot": (npz(y=np.eye(20, 10) + np.eye(20, 10, 9)), "a.npz", "row 0", "one-hot"),
+    "only -1": (npz(y=TRAIN.labels * 0 - 1), "a.npz", "no labels"),
+    "other classes": (
+        {"train.csv": CSV, "test.csv": table(make_samples(4, labels=["a", "b"]))},
+        "share no class",
+    ),
+    "sample ids": ({"a.csv": table(TEST).replace("label", "sample_id")}, "a.csv", "no labels"),
+    "row numbers": ({"a.csv": table(COUNTED, header=False)}, "a.csv", "no labels"),
+    "short header": ({"a.csv": CSV.replace(",pixel783", "")}, "header names 784", "have 785"),
+    "long header": ({"a.csv": CSV.replace("\n", ",pixel784\n", 1)}, "header names 786"),
+    "unheaded index": ({"a.csv": CSV.replace("\n", "\n7,")[:-2]}, "header names 785"),
+    "either end": ({"a.csv": table(BOTH_ENDS, header=False)}, "a.csv", "first or its last"),
+    "title or class": (listed([0, 1] * 3, "Animals\ncat\ndog"), "labels.txt", "'Animals'", "#"),
+    "deep json": ({"a.json": "[" * 10**6}, "a.json", "limit"),
+    "code": ({"a.pkl": pickle.dumps([TRAIN.images, print])}, "a.pkl", "print", "None was run"),
+    "cut pickle": ({"a.pkl": pickle.dumps((TRAIN.images,))[:999]}, "a.pkl", "cut-off pickle"),
+    "odd pickle": ({"a.pkl": pickle.dumps({"a": np.ones((3, 4)), "b": np.ones(9)})}, "a (3, 4)"),
+    "cut mat": ({"a.mat": saved(savemat, {"x": TRAIN.images})[:999]}, "a.mat", "cut-off"),
+    "cut parquet": ({"a.parquet": b"PAR1" + bytes(99)}, "a.parquet", "cut-off"),
+    "lost shard": ({"train-00000-of-00002.parquet": b"PAR1"}, "1 of its 2 files"),
+    "rar": ({"a.rar": b"Rar!\x1a\7\0"}, "a.rar", "RAR archive"),
+    "excel": ({"a.xlsx": zipped({"xl/workbook.xml": "<a/>"})}, "a.xlsx", "Excel"),
+    "pytorch": ({"a.pt": zipped({"a/data.pkl": pickle.dumps(1)})}, "a.pt", "PyTorch"),
+    "binary": ({"a.csv": bytes(range(256))}, "a.csv", "binary file"),
     "nan": (npz(x=TRAIN.images * np.nan), "a.npz", "nan"),
     "standardised": (npz(x=(TRAIN.images - 33.0) / 78), "a.npz", "0 to 255"),
     "fractions": (npz(y=TRAIN.labels / 2), "a.npz", "0.5 is not a whole number"),
@@ -152,7 +188,7 @@ CASES = {
     "lost picture": ({"b/1.png": PICTURE, "train.txt": "\na/1.png 0"}, "line 2", "a/1.png"),
     "moved picture": ({"1.png": PICTURE, "train.txt": "a/1.png 0"}, "line 1", "a/1.png"),
     "bad line": ({"1.png": PICTURE, "train.txt": "1.png 0\n2 1"}, "train.txt", "line 2"),
-    "unnamed label": ({"1.png": PICTURE, "train.txt": "1.png 1", "labels.txt": "a"}, "label 1"),
+    "unnamed label": ({"1.png": PICTURE, "train.txt": "1.png 2", "labels.txt": "a"}, "label 2"),
 }
 
 

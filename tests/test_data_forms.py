@@ -1,9 +1,16 @@
 """The same samples give the same arrays, however they were saved."""
 
 import gzip
+import io
 import json
+import pickle
+from functools import partial
 
+import h5py
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from data_helpers import (
     TEST,
@@ -21,9 +28,15 @@ from data_helpers import (
     write,
     zipped,
 )
+from scipy.io import savemat
 
 from paddle_mnist.data.catalog import IDX_FILES
-from paddle_mnist.data.importers.sources import data_from_arrays, import_data
+from paddle_mnist.data.importers.sources import (
+    data_from_arrays,
+    holds_samples,
+    import_data,
+    import_unlabelled,
+)
 from paddle_mnist.errors import UserError
 from paddle_mnist.pictures import to_sample
 
@@ -73,6 +86,45 @@ def lists(line):
     }
 
 
+NAMED = {"x_train": TRAIN.images, "y_train": TRAIN.labels, "x_test": TEST.images}
+NAMED["y_test"] = TEST.labels
+HALVES = {"train": TRAIN, "test": TEST}
+PAIRS = [
+    (some.images.reshape(-1, 784) / 255, some.labels) for some in (TRAIN[:15], TRAIN[15:], TEST)
+]
+# Python 2 wrote the first mnist.pkl.gz, with text in place of bytes.
+PYTHON_2_ARRAY = (
+    b"cnumpy.core.multiarray\n_reconstruct\ncnumpy\nndarray\nK\0\x85U\1b\x87R(K\1(%bt"
+    b"cnumpy\ndtype\nU\2u1K\0K\1\x87R(K\3U\1|NNNJ\xff\xff\xff\xffJ\xff\xff\xff\xffK\0tb"
+    b"\x89T%b%btb"
+)
+
+
+def python_2_pickle(*arrays):
+    spelt = (
+        PYTHON_2_ARRAY
+        % (b"".join(b"K%c" % n for n in a.shape), a.size.to_bytes(4, "little"), bytes(np.uint8(a)))
+        for a in arrays
+    )
+    return b"\x80\2(" + b"".join(spelt) + b"t."
+
+
+def hdf5(stream):
+    with h5py.File(stream, "w") as store:
+        for half, some in HALVES.items():
+            store[f"{half}/data"], store[f"{half}/target"] = some.images / 255, some.labels
+
+
+def parquet(columns, **metadata):
+    return saved(partial(pq.write_table, pa.table(columns, metadata=metadata)))
+
+
+def hugging_face(samples, names=tuple("0123456789")):
+    facts = {"info": {"features": {"label": {"names": names, "_type": "ClassLabel"}}}}
+    encoded = [{"bytes": png(image), "path": None} for image in samples.images]
+    return parquet({"image": encoded, "label": samples.labels}, huggingface=json.dumps(facts))
+
+
 FORMS = {
     "idx": idx_files() | {"README.md": "# Digits", "log.csv": "step,loss\n1,0.5\n"},
     "idx unpacked": idx_files(names=PLAIN, pack=bytes),
@@ -99,6 +151,50 @@ FORMS = {
         f"own-{half}-{role}.npz": saved(np.savez, array)
         for half, some in (("train", TRAIN), ("test", TEST))
         for role, array in (("imgs", some.images), ("labels", some.labels))
+    },
+    "npz in colour": {"a.npz": npz(lambda x: np.stack([x] * 3, axis=1) / 255)},
+    "npz from a canvas": {"a.npz": npz(lambda x: np.stack([0 * x] * 3 + [x], axis=3))},
+    "npz a little below 0": {"a.npz": npz(lambda x: np.where(x, x / 255, -0.001))},
+    "npz a little past 255": {"a.npz": npz(lambda x: np.where(x == 255, 270.0, x))},
+    "npz without names": {
+        f"{half}.npz": saved(np.savez, some.images, some.labels) for half, some in HALVES.items()
+    },
+    "pickle": {"mnist.pkl.gz": gzip.compress(pickle.dumps(PAIRS, 2))},
+    "pickle with names": {"a.pickle": pickle.dumps(NAMED | {"label_names": ["a"] * 10}, 5)},
+    "pickle of lists": {"a.p": pickle.dumps({k: list(v) for k, v in NAMED.items()})},
+    "pickle from Python 2": {"a.pkl": python_2_pickle(*NAMED.values())},
+    "mat": {"a.mat": saved(savemat, NAMED)},
+    "mat with samples last": {
+        f"{half}_28x28.mat": saved(savemat, {"X": s.images.transpose(1, 2, 0), "y": s.labels})
+        for half, s in HALVES.items()
+    },
+    "pickle for each array": {f"{name}.pkl": pickle.dumps(array) for name, array in NAMED.items()},
+    "hdf5": {"usps.h5": saved(hdf5)},
+    "parquet from pandas": {
+        f"{half}.parquet": saved(pd.read_csv(io.StringIO(table(some))).to_parquet)
+        for half, some in HALVES.items()
+    },
+    "parquet of lists": {
+        f"{half}.parquet": parquet({"pixels": some.images.tolist(), "digit": some.labels})
+        for half, some in HALVES.items()
+    },
+    "parquet from Hugging Face": {
+        "data/train-00000-of-00002-0a1b2c3d4e5f6a7b.parquet": hugging_face(TRAIN[:5]),
+        "data/train-00001-of-00002-1a1b2c3d4e5f6a7c.parquet": hugging_face(TRAIN[5:]),
+        "data/test-00000-of-00001-ffffffff12345678.parquet": hugging_face(TEST),
+    },
+    "idx beside a pickle": idx_files() | {"history.pkl": pickle.dumps({"loss": [0.5]})},
+    "csv with sizes in the names": {"a_train_60k.csv": table(TRAIN), "a_test_10.csv": table(TEST)},
+    "csv with validate": {"train.csv": table(TRAIN[:15]), "validate.csv": table(TRAIN[15:])}
+    | {"test.csv": table(TEST)},
+    "folders with leading zeros": pictures(TRAIN, "train/0{label}/{i}.png")
+    | pictures(TEST, "test/{label}/{i}.png"),
+    "folders with a subfolder each": pictures(TRAIN, "train/{label}/images/{i}.png")
+    | pictures(TEST, "test/{label}/images/{i}.png"),
+    "lists with more columns": LISTED
+    | {
+        f"{half}.csv": "writer;Label;file\n" + listing(some, "amy;{label};img/" + name)
+        for half, some, name in (("train", TRAIN, "a {i}.png\n"), ("test", TEST, "b{i}.png\n"))
     },
     "json": {"mnist.json.gz": course_json(255)},
     "json over 256, indented": {"mnist.json.gz": course_json(256, indent=1)},
@@ -158,6 +254,9 @@ TABLES = {
     "quoted": by_cells(lambda row, i: [f'"{cell}"' for cell in row], separator=", "),
     "trailing separator": by_cells(lambda row, i: [*row, ""], header=False),
     "label last": by_cells(lambda row, i: [*row[1:], row[0]], header=False),
+    "ids and an odd heading": by_cells(
+        lambda row, i: [f"s{i}", *row] if i else ["sample_id", "answer", *row[1:]]
+    ),
     "columns reversed": by_cells(lambda row, i: row[::-1]),
     "index and notes": by_cells(lambda row, i: [str(i or ""), *row, '"a, b; c"' if i else "note"]),
     "decimal commas": by_cells(
@@ -224,7 +323,15 @@ def test_chinese_folder_names_in_a_zip_from_windows(tmp_path):
     assert label_names(import_data(write(tmp_path, {"a.zip": archive}))) == ["猫", "狗"]
 
 
-@pytest.mark.parametrize("names", ["0 狗\n1 big cat\n2 鸟\n", "狗\nbig cat\n鸟\n"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        "0 狗\n1 big cat\n2 鸟\n",
+        "狗\nbig cat\n鸟\n",
+        "类别\n狗\nbig cat\n鸟",
+        "# 3 pets\n狗\nbig cat\n鸟",
+    ],
+)
 def test_a_label_list_names_and_orders_the_classes(tmp_path, names):
     files = {"train.txt": "img/b0.png 1\nimg/b1.png 0\n", "label_list.txt": names.encode("gbk")}
     data = import_data(write(tmp_path, LISTED | files))
@@ -258,3 +365,42 @@ def test_arrays_from_python_are_read_and_checked_as_files_are():
         data_from_arrays("mine", (TRAIN.images, TEST.labels), None)
     with pytest.raises(UserError, match="the test images: its samples differ in size"):
         data_from_arrays("mine", None, ([TEST.images[0], TEST.images[1, 1:]], [0, 1]))
+
+
+def test_hugging_faces_class_names_keep_their_order(tmp_path):
+    files = {"train.parquet": hugging_face(make_samples(4, labels=[2, 0]), ["ox", "cat", "dog"])}
+    files["test.parquet"] = hugging_face(make_samples(4, labels=[-1]), ["ox", "cat", "dog"])
+    data = import_data(write(tmp_path, files))
+    assert (data.class_names, data.test) == (("ox", "cat", "dog"), None)
+    assert label_names(data) == ["dog", "ox", "dog", "ox"]
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        ({"train.csv": table(TRAIN), "test.csv": by_cells(lambda row, i: row[1:])}, "test.csv"),
+        ({"a.csv": by_cells(lambda row, i: [str(i or "id"), *row[1:]])}, "a.csv"),
+        ({"a.csv": by_cells(lambda row, i: row[1:], header=False)}, "a.csv"),
+        ({"a.csv": table(TRAIN)}, "a.csv"),
+        (idx_files(), IDX_FILES[0]),
+        ({IDX_FILES[2]: idx(TRAIN.images)}, IDX_FILES[2]),
+        ({"a.npy": saved(np.save, TRAIN.images / 255)}, "a.npy"),
+        ({"a.npz": saved(np.savez, x=TEST.images, y=TEST.labels, x_test=TRAIN.images)}, "a.npz"),
+        ({"a.pkl": pickle.dumps(TRAIN.images)}, "a.pkl"),
+        ({"a.parquet": parquet({"image": [png(image) for image in TRAIN.images]})}, "a.parquet"),
+        (LISTED | {"test.txt": listing(TRAIN, "img/a {i}.png\n")}, "test.txt"),
+    ],
+)
+def test_samples_to_predict_come_in_the_files_order(tmp_path, files, name):
+    path = write(tmp_path, files) / name
+    assert holds_samples(path)
+    np.testing.assert_array_equal(import_unlabelled(path, (28, 28)), TRAIN.images)
+
+
+def test_samples_to_predict_must_be_pictures_that_fit_the_model(tmp_path):
+    write(tmp_path, idx_files() | LISTED)
+    assert not holds_samples(tmp_path / "img/b0.png") and not holds_samples(tmp_path)
+    with pytest.raises(UserError, match=r"are \(28, 28\), but the model was trained on \(8, 8\)"):
+        import_unlabelled(tmp_path / IDX_FILES[0], (8, 8))
+    with pytest.raises(UserError, match="holds labels, not pictures"):
+        import_unlabelled(tmp_path / IDX_FILES[1], (28, 28))

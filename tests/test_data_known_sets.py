@@ -26,7 +26,7 @@ from data_helpers import (
 
 from paddle_mnist.data.catalog import IDX_FILES, KNOWN_SETS
 from paddle_mnist.data.importers import fetching
-from paddle_mnist.data.importers.known import checksum
+from paddle_mnist.data.importers.known import crc_of
 from paddle_mnist.data.importers.sources import import_data
 from paddle_mnist.data.samples import Samples
 from paddle_mnist.errors import UserError
@@ -84,7 +84,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setattr(fetching, "DEBIAN_FOLDER", tmp_path / "debian")
     for name, known in KNOWN_SETS.items():
         monkeypatch.setitem(KNOWN_SETS, name, replace(known, mirrors=(), counts=(20, 10)))
-    crc = checksum({"train": CLOTHES, "test": CLOTHES_TEST})
+    crc = crc_of({"train": CLOTHES, "test": CLOTHES_TEST})
     change("fashion", checksum=crc, downloads=md5s(FASHION))
     change("emnist-letters", counts=(26, 3), downloads=md5s({"gzip.zip": EMNIST}))
     return tmp_path
@@ -143,6 +143,7 @@ def test_a_missing_path_is_a_users_mistake(path):
         inside(".cache/paddle/dataset/fashion-mnist", FASHION),
         inside("debian", FASHION),
         inside("data/data7", FASHION),
+        inside("data/datasets/7", FASHION),
         {"data/data7/upload.zip": zipped(inside("raw", FASHION))},
         {"data/data7/upload.tar.gz": tarred(FASHION)},
     ],

@@ -12,19 +12,21 @@ from paddle_mnist.pictures.page import find_writing
 from paddle_mnist.pictures.products import find_product, product_sample
 
 
-def to_sample(picture: Picture, kind: str, size: tuple[int, int] = (28, 28)) -> np.ndarray:
+def to_sample(
+    picture: Picture, kind: str, size: tuple[int, int] = (28, 28), *, photo: Photo | None = None
+) -> np.ndarray:
     """uint8 [height, width], light on black. `kind` is "handwriting" or "product"."""
-    found = find_sample(picture, kind, size)
+    found = find_sample(picture, kind, size, photo)
     if found is None:
         raise UserError(f"{name_of(picture)} is blank. Give a picture that shows something.")
     return found[0]
 
 
 def find_sample(
-    picture: Picture, kind: str, size: tuple[int, int]
+    picture: Picture, kind: str, size: tuple[int, int], photo: Photo | None = None
 ) -> tuple[np.ndarray, Place] | None:
     """All that a picture shows as one sample, with its x, y, width and height. None if blank."""
-    photo = decode(picture, backdrop="white" if kind == "product" else None)
+    photo = photo or decode_as(picture, kind)
     if is_sample(photo, size):
         return grey(photo.pixels).copy(), (0, 0, *photo.size)
     if kind == "product":
@@ -35,6 +37,10 @@ def find_sample(
         return None
     whole = merged([glyph for line in page.lines for word in line for glyph in word.glyphs])
     return glyph_sample(page.cut_out(whole)[0], size), whole.box.placed(page.frame)
+
+
+def decode_as(picture: Picture, kind: str) -> Photo:
+    return decode(picture, backdrop="white" if kind == "product" else None)
 
 
 def is_sample(photo: Photo, size: tuple[int, int]) -> bool:

@@ -6,68 +6,85 @@ from pathlib import Path
 import numpy as np
 
 from paddle_mnist.data import limits
+from paddle_mnist.data.importers.classes import Halves, class_key
 from paddle_mnist.data.importers.file import blaming
-from paddle_mnist.data.importers.parts import Part, Role, Split
-from paddle_mnist.data.importers.values import to_images, to_labels
+from paddle_mnist.data.importers.parts import Role, SetPart, SplitName, Wanted, name_words
+from paddle_mnist.data.importers.values import is_unlabelled, to_images, to_labels
 from paddle_mnist.data.samples import Samples
 from paddle_mnist.errors import UserError
 
 log = logging.getLogger(__name__)
 
-Halves = dict[str, Samples]  # "train", "test" or both
-SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+Sourced = tuple[Path, np.ndarray]
+Found = dict[tuple[SplitName, Role], Sourced]
+SPLITS: tuple[SplitName, ...] = ("train", "validation", "test")
 
 
-def read_halves(parts: list[Part]) -> tuple[Halves, list[str]]:
-    """The halves with their labels as stored, and the order of classes if the set gives one."""
-    found: dict[tuple[Split, Role], tuple[Path, np.ndarray]] = {}
-    order: list[str] = []
-    unlabelled = []
+def read_parts(parts: list[SetPart], wanted: Wanted) -> Found:
+    found: Found = {}
     for part in parts:
         with blaming(part.path):
-            arrays = part.read()
+            arrays = part.read(wanted)
+            if not arrays and len(parts) > 1:  # as Kaggle's test.csv
+                log.warning("Left out %s, which has no labels.", part.path)
             for (split, role), array in arrays.items():
-                if role == "classes":
-                    order += array.tolist()
-                else:
-                    convert = to_images if role == "images" else to_labels
-                    found[split, role] = part.path, convert(array)
-        if not arrays:
-            unlabelled.append(part.path)
-    if not found:
-        raise UserError(f"{unlabelled[0]} has no labels. Give data with a label for each picture.")
-    for path in unlabelled:  # as Kaggle's test.csv
-        log.warning("Left out %s, which has no labels.", path)
+                if (split, role) in found:
+                    raise UserError(f"{found[split, role][0]} has {split} {role} too. Give one.")
+                found[split, role] = part.path, to_images(array) if role == "images" else array
+    return found
 
+
+def read_halves(parts: list[SetPart], wanted: Wanted) -> tuple[Halves, Found]:
+    """The halves with their labels as stored, and all that they were made from."""
+    found = read_parts(parts, wanted)
     _check_one_size([found[key] for key in found if key[1] == "images"])
-    splits = {
-        split: _paired(found.get((split, "images")), found.get((split, "labels")))
-        for split in SPLITS
-        if (split, "images") in found or (split, "labels") in found
-    }
-    return _as_halves(splits), order
+    splits: dict[SplitName, Samples] = {}
+    for split in SPLITS:
+        images, labels = found.get((split, "images")), found.get((split, "labels"))
+        if images and _lacks_labels(images[0], labels, splits.get("train")):
+            log.warning(
+                "Left out the %s half in %s, which has no labels%s.",
+                split,
+                images[0],
+                f" but {str(labels[1].flat[0])!r}" if labels else "",
+            )
+        elif images or labels:
+            splits[split] = _paired(images, labels)
+    if not splits:
+        raise UserError(f"{parts[0].path} has no labels. Give data with a label for each picture.")
+    return _as_halves(splits), found
 
 
-def _paired(
-    images: tuple[Path, np.ndarray] | None, labels: tuple[Path, np.ndarray] | None
-) -> Samples:
+def _lacks_labels(path: Path, labels: Sourced | None, train: Samples | None) -> bool:
+    """Whether a split has none, or only a placeholder such as -1 or a folder called images."""
+    if labels is None:  # IDX files are published with labels, so there a download has failed.
+        return train is not None and "ubyte" not in name_words(path.name)
+    if train is None:
+        return is_unlabelled(labels[1])
+    written = np.unique(labels[1]).tolist()
+    known = {class_key(label) for label in np.unique(train.labels).tolist()}
+    return len(written) == 1 and class_key(written[0]) not in known
+
+
+def _paired(images: Sourced | None, labels: Sourced | None) -> Samples:
     if images is None or labels is None:
         (path, _), missing = next(filter(None, (images, labels))), "labels" if images else "images"
         raise UserError(
             f"The {missing} that belong to {path} are missing. Put them beside it, under the "
             f"same name with '{missing}' in it."
         )
-    if len(images[1]) != len(labels[1]):
+    with blaming(labels[0]):
+        plain = to_labels(labels[1])
+        limits.check_count(len(np.unique(plain)), limits.MAX_CLASSES, "different labels")
+    if len(images[1]) != len(plain):
         raise UserError(
             f"{images[0]} has {len(images[1]):,} pictures but {labels[0]} has "
-            f"{len(labels[1]):,} labels. Use files from the same half of the same set."
+            f"{len(plain):,} labels. Use files from the same half of the same set."
         )
-    with blaming(labels[0]):
-        limits.check_count(len(set(labels[1].tolist())), limits.MAX_CLASSES, "different labels")
-    return Samples(images[1], labels[1])
+    return Samples(images[1], plain)
 
 
-def _check_one_size(images: list[tuple[Path, np.ndarray]]) -> None:
+def _check_one_size(images: list[Sourced]) -> None:
     for path, array in images[1:]:
         if array.shape[1:] != images[0][1].shape[1:]:
             raise UserError(
@@ -76,7 +93,7 @@ def _check_one_size(images: list[tuple[Path, np.ndarray]]) -> None:
             )
 
 
-def _as_halves(splits: dict[Split, Samples]) -> Halves:
+def _as_halves(splits: dict[SplitName, Samples]) -> Halves:
     """A validation split stands in for a missing test half, or else joins the training half."""
     if "validation" in splits and "test" not in splits:
         splits["test"] = splits.pop("validation")

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from paddle_mnist.data.catalog import KnownSet
 from paddle_mnist.data.importers.arrays import array_part
-from paddle_mnist.data.importers.assembly import Halves, read_halves
+from paddle_mnist.data.importers.assembly import read_halves
+from paddle_mnist.data.importers.classes import Halves
 from paddle_mnist.data.importers.discovery import group_into_sets, without_copies
-from paddle_mnist.data.importers.known import is_named, is_whole, recognise
-from paddle_mnist.data.importers.parts import Part, words
+from paddle_mnist.data.importers.known import identify_set, is_named, is_whole
+from paddle_mnist.data.importers.parts import SetPart, Wanted, name_words
 from paddle_mnist.data.importers.walking import Unpacker, walk
 from paddle_mnist.errors import UserError
 
@@ -26,7 +27,8 @@ TIMEOUT = 15  # seconds without an answer
 
 def fetch(known: KnownSet) -> Halves:
     if known.name == "mnist":
-        return read_halves([part for file in walk(BUNDLED) if (part := array_part(file))])[0]
+        parts = [part for file in walk(BUNDLED) if (part := array_part(file))]
+        return read_halves(parts, Wanted())[0]
     for folder in _usual_places(known):
         if halves := _search(folder, known):
             return halves
@@ -47,25 +49,26 @@ def _usual_places(known: KnownSet) -> Iterator[Path]:
     if known.name == "fashion":
         yield Path.home() / ".cache/paddle/dataset/fashion-mnist"
         yield DEBIAN_FOLDER
-    yield from sorted(Path.home().glob("data/data[0-9]*"))  # AI Studio's attached data
+    for attached in ("data/data[0-9]*", "data/datasets/*"):  # AI Studio's older and newer projects
+        yield from sorted(Path.home().glob(attached))
 
 
 def _search(folder: Path, known: KnownSet) -> Halves | None:
     with ExitStack() as cleanup:
         for parts in group_into_sets(list(_idx_parts(folder, known, cleanup))):
             try:
-                halves, _ = read_halves(without_copies(parts))
+                halves, _ = read_halves(without_copies(parts), Wanted())
             except UserError as error:
                 log.warning("Passed over some files while looking for %s. %s", known.name, error)
                 continue
-            if recognise(halves, parts) is known and is_whole(known, halves):
+            if identify_set(halves, parts) is known and is_whole(known, halves):
                 return halves
     return None
 
 
-def _idx_parts(folder: Path, known: KnownSet, cleanup: ExitStack) -> Iterator[Part]:
+def _idx_parts(folder: Path, known: KnownSet, cleanup: ExitStack) -> Iterator[SetPart]:
     def wanted(path: Path) -> bool:
-        name = set(words(path.name))
+        name = set(name_words(path.name))
         if known.transposed:
             return bool(name & ARCHIVE_WORDS) or is_named(known, path)
         return bool(name & {*ARCHIVE_WORDS, "ubyte"})

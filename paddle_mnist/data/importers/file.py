@@ -3,6 +3,7 @@
 import codecs
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
@@ -19,6 +20,7 @@ from paddle_mnist.data import limits
 from paddle_mnist.errors import UserError
 
 CHUNK = 1 << 20
+TAR_SUFFIXES = (".tar.bz2", ".tbz2", ".tar.xz", ".txz")  # Other tars are told by their content.
 DAMAGE = (
     igzip.BadGzipFile,
     cast(type[Exception], isal_zlib.error),
@@ -27,6 +29,18 @@ DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
 )
+
+# How files start that people take for data, and what to tell them.
+NOT_DATA = {
+    b"version https://git-lfs": "only a Git LFS pointer. Run `git lfs pull`.",
+    b"Rar!": "a RAR archive. Unpack it first.",
+    b"7z\xbc\xaf": "a 7z archive. Unpack it first.",
+    b"BZh9": "compressed with bzip2. Unpack it first.",
+    b"\xfd7zXZ": "compressed with xz. Unpack it first.",
+    b"%PDF": "a PDF document, not a data set.",
+    b"\xd0\xcf\x11\xe0": "an Office document. Save it as CSV.",
+    b"SQLite format": "an SQLite database. Export its table as CSV.",
+}
 
 
 @contextmanager
@@ -46,11 +60,24 @@ def blaming(path: Path) -> Iterator[None]:
         cause = "its text is in an unknown encoding. Save it as UTF-8."
     except MemoryError:
         cause = "it needs more memory than is free. Use a part of the data."
+    except ModuleNotFoundError as error:
+        cause = f"this form needs one more library. Run `pip install {error.name}`."
     except OSError as error:
         cause = f"{error.strerror or error}."
     else:
         return
     raise UserError(f"Cannot read {path}: {cause}") from None
+
+
+@contextmanager
+def parsing(form: str) -> Iterator[None]:
+    """Around a library that raises nearly anything for a damaged file."""
+    try:
+        yield
+    except (UserError, MemoryError, ModuleNotFoundError):
+        raise
+    except Exception as error:
+        raise UserError(f"it is a damaged or cut-off {form} ({str(error)[:80]}).") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,14 +114,22 @@ class File:
             pass
 
     def refuse_non_data(self) -> None:
-        """Name the usual causes of a failed download."""
+        """Name the usual causes of a failed download, and files that are something else."""
         with blaming(self.path):
             if not self.start:
                 raise UserError("it is empty. Download or copy it again.")
             if self.start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<"):
                 raise UserError("it is a web page (HTML), not data. Download it again.")
-            if self.start.startswith(b"version https://git-lfs"):
-                raise UserError("it is only a Git LFS pointer. Run `git lfs pull`.")
+            for start, what in NOT_DATA.items():
+                if self.start.startswith(start) and not self.path.name.lower().endswith(
+                    TAR_SUFFIXES
+                ):
+                    raise UserError(f"it is {what}")
+
+    @property
+    def is_text(self) -> bool:
+        is_utf16 = self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return is_utf16 or not re.search(rb"[\0-\x08]", self.start)
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
@@ -102,7 +137,10 @@ class File:
             # The sample must not end within a character.
             sample = stream.read(CHUNK).rstrip(bytes(range(128, 256)))
         with self.open() as stream:
-            yield io.TextIOWrapper(stream, encoding_of(sample))
+            text = io.TextIOWrapper(stream, encoding_of(sample))
+            if text.read(1) != "\ufeff":  # a byte order mark
+                text.seek(0)
+            yield text
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that hold more than separators, with their numbers."""
@@ -116,9 +154,7 @@ class File:
 
 def encoding_of(sample: bytes) -> str:
     """Whether text is UTF-8, or in what a Chinese or Western Windows saves instead."""
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    choices = ["utf_8", "utf_16", "gb18030", "cp1252"]  # in order of preference
-    matches = from_bytes(sample, cp_isolation=choices, threshold=float("inf"))
-    match = min(matches, key=lambda m: choices.index(m.encoding), default=None)
-    return "utf-8-sig" if match is None or match.encoding == "utf_8" else match.encoding
+    found = UnicodeDammit(sample, user_encodings=["utf-8", "gb18030", "cp1252"])
+    return found.original_encoding or "utf-8"

@@ -8,12 +8,12 @@ import numpy as np
 from isal import isal_zlib
 
 from paddle_mnist.data.catalog import KNOWN_SETS, KnownSet
-from paddle_mnist.data.importers.assembly import Halves
-from paddle_mnist.data.importers.parts import Part, set_words
+from paddle_mnist.data.importers.classes import Halves
+from paddle_mnist.data.importers.parts import SetPart, set_words
 from paddle_mnist.data.samples import Samples
 
 
-def recognise(halves: Halves, parts: list[Part]) -> KnownSet | None:
+def identify_set(halves: Halves, parts: list[SetPart]) -> KnownSet | None:
     fitting = [known for known in KNOWN_SETS.values() if _fits(known, halves)]
     if not fitting:
         return None
@@ -38,10 +38,10 @@ def is_whole(known: KnownSet, halves: Halves) -> bool:
     """Whether these are all of the set's samples, unchanged as far as can be told."""
     if tuple(map(len, halves.values())) != known.counts:
         return False
-    return known.checksum is None or known.checksum == checksum(halves)
+    return known.checksum is None or known.checksum == crc_of(halves)
 
 
-def checksum(halves: Halves) -> int:
+def crc_of(halves: Halves) -> int:
     crc = 0
     for samples in halves.values():
         crc = isal_zlib.crc32(samples.images.data, crc)
@@ -65,6 +65,6 @@ def _fits(known: KnownSet, halves: Halves) -> bool:
     )
 
 
-def _md5(part: Part) -> str:
+def _md5(part: SetPart) -> str:
     with part.files[0].open_raw() as raw:
         return hashlib.md5(raw.read(1 << 20), usedforsecurity=False).hexdigest()

@@ -6,19 +6,25 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
+
 from paddle_mnist.data.catalog import KNOWN_SETS, KnownSet
 from paddle_mnist.data.importers.arrays import given_parts
-from paddle_mnist.data.importers.assembly import Halves, read_halves
-from paddle_mnist.data.importers.classes import number_classes
+from paddle_mnist.data.importers.assembly import SPLITS, read_halves, read_parts
+from paddle_mnist.data.importers.classes import Halves, number_classes
 from paddle_mnist.data.importers.discovery import find_set
 from paddle_mnist.data.importers.fetching import fetch
 from paddle_mnist.data.importers.file import blaming
-from paddle_mnist.data.importers.known import recognise, standardise
-from paddle_mnist.data.importers.parts import Part, Split
-from paddle_mnist.data.samples import Data, Kind
+from paddle_mnist.data.importers.known import identify_set, standardise
+from paddle_mnist.data.importers.parts import SetPart, SplitName, Wanted
+from paddle_mnist.data.samples import Data, Kind, Samples
 from paddle_mnist.errors import UserError, unknown
 
 log = logging.getLogger(__name__)
+
+DATA_ENDING = re.compile(
+    r"(ubyte|\.(idx\d?|np[yz]|[ct]sv|txt|json|mat|h5|hdf5|pkl|pickle|parquet|arrow|zip|tar|t?gz))$"
+)
 
 
 def import_data(source: str | Path, kind: Kind | None = None) -> Data:
@@ -49,23 +55,58 @@ def data_from_arrays(
     name: str, train: tuple | None, test: tuple | None, kind: Kind | None = None
 ) -> Data:
     """A data set from `(images, labels)` for either half or both, checked as files are."""
-    pairs: dict[Split, tuple | None] = {"train": train, "test": test}
+    pairs: dict[SplitName, tuple | None] = {"train": train, "test": test}
     parts = [part for split, pair in pairs.items() if pair for part in given_parts(split, pair)]
     return _assemble(name, parts, kind)
+
+
+def import_unlabelled(
+    path: str | Path, image_size: tuple[int, int], kind: Kind = "handwriting"
+) -> np.ndarray:
+    """The samples that a model is to label, uint8 [count, height, width] in the file's order.
+
+    Of a set with several splits this is the test half. Any labels are ignored.
+    """
+    path = Path(path)
+    with ExitStack() as cleanup:
+        parts = find_set(path, cleanup)
+        parts = [part for part in parts if part.path == path] or parts
+        last = max(parts, key=lambda part: (part.role != "labels", SPLITS.index(part.job[0])))
+        found = read_parts([last], Wanted(kind, image_size, labelled=False))
+    images = [found[split, "images"][1] for split in SPLITS if (split, "images") in found]
+    if not images:
+        raise UserError(f"{path} holds labels, not pictures. Give the file of pictures.")
+    if images[-1].shape[1:] != tuple(image_size):
+        raise UserError(
+            f"The samples in {path} are {images[-1].shape[1:]}, but the model was trained on "
+            f"{tuple(image_size)}. Use a model that was trained on this set."
+        )
+    return images[-1]
+
+
+def holds_samples(path: str | Path) -> bool:
+    """Whether a path is a file of samples, as opposed to a picture, a document or a folder."""
+    path = Path(path)
+    with blaming(path):
+        return bool(DATA_ENDING.search(path.name.lower())) and path.is_file()
 
 
 def _load_path(path: Path, kind: Kind | None) -> Data:
     stem = path.resolve().name.split(".")[0]
     name = "-".join(re.findall(r"\w+", stem))[:40] or "data"
     with ExitStack() as cleanup:
-        return _assemble(name, find_set(path, kind or "handwriting", cleanup), kind)
+        return _assemble(name, find_set(path, cleanup), kind)
 
 
-def _assemble(name: str, parts: list[Part], kind: Kind | None) -> Data:
-    halves, order = read_halves(parts)
-    if known := recognise(halves, parts):
+def _assemble(name: str, parts: list[SetPart], kind: Kind | None) -> Data:
+    halves, found = read_halves(parts, Wanted(kind or "handwriting"))
+    if known := identify_set(halves, parts):
         log.info("Recognised %s as %s.", name, known.name)
         return _as_known(name, known, halves, kind)
+    said = {role: array for (_, role), (_, array) in found.items()}
+    if "names" in said:
+        halves = {half: Samples(s.images, said["names"][s.labels]) for half, s in halves.items()}
+    order = said.get("names", said.get("classes", np.empty(0))).tolist()
     halves, class_names = number_classes(halves, order)
     return Data(name, halves.get("train"), halves.get("test"), class_names, kind or "handwriting")
 

@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import IO
 
 from paddle_mnist.data import limits
-from paddle_mnist.data.importers.file import File, blaming, encoding_of
+from paddle_mnist.data.importers.file import TAR_SUFFIXES, File, blaming, encoding_of
 from paddle_mnist.errors import UserError
 
-TAR_SUFFIXES = (".tar.bz2", ".tbz2", ".tar.xz", ".txz")  # Other tars are told by their content.
 MAX_NESTING = 3
 Opener = Callable[[], IO[bytes]]
 

@@ -12,31 +12,36 @@ from itertools import islice
 import numpy as np
 
 from paddle_mnist.data.importers.file import CHUNK, File, blaming
-from paddle_mnist.data.importers.parts import FORMS, Arrays, Part, natural_order, split_of
+from paddle_mnist.data.importers.headings import columns_by_name, label_column
+from paddle_mnist.data.importers.parts import (
+    FORMS,
+    PartArrays,
+    SetPart,
+    Wanted,
+    split_of,
+)
 from paddle_mnist.data.importers.values import compact
 from paddle_mnist.errors import UserError
 
-SEPARATORS = ("\t", ";", "|", ",", " ")  # The comma comes late, as it may be a decimal mark.
-LABEL_HEADING = re.compile(r"(label|class|target|digit|category|y)s?|标签|类别")
-INDEX_HEADING = re.compile(r"(image.?)?id|index|unnamed: 0|序号|")
+SEPARATORS = ["\t", ";", "|", ",", " "]
 NO_LABEL = re.compile(r"|#[A-Z/0]+[!?]?|(?i:nan|n/a|total)|[合总]计|.{256,}")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 NUMBER_IN_ROW = re.compile(rb"\d[\0\" ]*[,;\t| ]")
-Rows = list[tuple[int, str]]  # line numbers and lines
+NumberedLines = list[tuple[int, str]]  # line numbers and lines
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableColumns:
     separator: str
     first_line: int
     header: str | None
     width: int
     pixels: list[int]  # may still include the label, as its first or last column
-    label: int | None
+    others: dict[int, str]  # the headings of the columns that may be the label
 
 
-def table_part(file: File) -> Part:
-    return Part("table", file.path, file.relative, [file], partial(_read, file))
+def table_part(file: File) -> SetPart:
+    return SetPart("table", file.path, file.relative, [file], partial(_read, file))
 
 
 def looks_like_table(file: File) -> bool:
@@ -48,33 +53,41 @@ def looks_like_table(file: File) -> bool:
     return any(2 * len(NUMBER_IN_ROW.findall(line)) > max(100, len(line) / 30) for line in lines)
 
 
-def _read(file: File) -> Arrays:
-    """The samples, or nothing if the table has no labels."""
+def _read(file: File, wanted: Wanted) -> PartArrays:
+    """The samples, or nothing if the table lacks the labels that are wanted."""
     file.refuse_non_data()
     file.check_whole()
+    split = split_of(file.relative)
     with blaming(file.path):
+        if not file.is_text:
+            raise UserError(f"it is a binary file in no known form. {FORMS}")
         layout = _find_layout(file)
-        pixels, label = list(layout.pixels), layout.label
-        if label is None and _is_square(len(pixels)):
-            return {}
-        if not _is_square(len(pixels) - (label is None)):
+        pixels, others = list(layout.pixels), layout.others
+        if not others and _is_square(len(pixels) - 1):
+            others = {pixels.pop(-1 if _label_is_last(file, layout) else 0): ""}
+        if not _is_square(len(pixels)):
             raise UserError(
                 f"line {layout.first_line} has {layout.width} columns. A row must be one label "
                 "and a square number of pixels, such as 1 + 784."
             )
-        if label is None:
-            label = pixels.pop(-1 if _label_is_last(file, layout) else 0)
+        cells = {i: dict(_column(file, layout, i)) for i in others if wanted.labelled}
+        label = label_column({i: (others[i], list(cells[i].values())) for i in cells})
+        if label is None and wanted.labelled:
+            return {}
         images = np.concatenate([_pixels(rows, layout, pixels) for rows in _batches(file, layout)])
-        labels = _labels(file, layout, label)
-    split = split_of(file.relative)
-    return {(split, "images"): images, (split, "labels"): labels}
+        if label is None:
+            return {(split, "images"): images}
+        return {(split, "images"): images, (split, "labels"): _labels(cells[label])}
 
 
 def _first_row(file: File) -> tuple[int, str, list[str], list[str]]:
     """The first row of numbers: its line number, separator and cells, and the lines above it."""
+    from clevercsv import Sniffer  # The csv module's own takes a decimal comma for the separator.
+
     above: list[str] = []
     for number, line in islice(file.lines(), 50):
-        separator = next((s for s in SEPARATORS if line.count(s) >= 4), ",")
+        dialect = Sniffer().sniff(line[:2000], SEPARATORS)
+        separator = (dialect and dialect.delimiter) or ","
         cells = _cells(line, separator)
         numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
         counting = [str(n) for n in range(len(numbers) + 1)]  # pandas heads its columns 0, 1, 2...
@@ -86,45 +99,67 @@ def _first_row(file: File) -> tuple[int, str, list[str], list[str]]:
     raise UserError(f"it has no rows of pixels, and is in no other known form. {FORMS}")
 
 
-def _find_layout(file: File) -> Layout:
+def _find_layout(file: File) -> TableColumns:
     number, separator, cells, above = _first_row(file)
     rows = [_cells(line, separator) for n, line in islice(file.lines(), 60) if n >= number]
     columns = sorted({i for row in rows for i, cell in enumerate(row[: len(cells)]) if cell})
     for header in sorted(above, key=lambda line: -len(set(_cells(line, separator)))):
         headings = [cell.lower() for cell in _cells(header.lstrip("# "), separator)]
         if sum(map(bool, headings)) > len(columns) / 2 and len(headings) > 4:
-            width = max(columns[-1], max(i for i, text in enumerate(headings) if text)) + 1
-            return Layout(separator, number, header, width, *_columns_by_name(headings))
-    return Layout(separator, number, None, columns[-1] + 1, columns, None)
+            named = max(i for i, text in enumerate(headings) if text) + 1
+            pixels, others = columns_by_name(headings)
+            _check_header(named, max([*pixels, *others], default=0) + 1, rows)
+            return TableColumns(
+                separator, number, header, max(columns[-1] + 1, named), pixels, others
+            )
+    return TableColumns(separator, number, None, columns[-1] + 1, columns, {})
 
 
-def _columns_by_name(headings: list[str]) -> tuple[list[int], int | None]:
-    columns = [i for i, text in enumerate(headings) if not INDEX_HEADING.fullmatch(text)]
-    labels = [i for i in columns if LABEL_HEADING.fullmatch(headings[i])]
-    patterns = {i: re.sub(r"\d+", "0", headings[i]) for i in columns}
-    commonest, count = Counter(patterns.values()).most_common(1)[0] if columns else ("", 0)
-    if count < len(columns) / 2:
-        return [i for i in columns if i not in labels[:1]], next(iter(labels), None)
-    # The pixels are headed pixel0, pixel1... or 1x1, 1x2...
-    pixels = [i for i in columns if patterns[i] == commonest]
-    labels = labels or [i for i in columns if patterns[i] != commonest]
-    if len(labels) > 1:
-        names = " and ".join(repr(headings[i]) for i in labels[:2])
-        raise UserError(f"both {names} could be the label. Head only one column 'label'.")
-    return sorted(pixels, key=lambda i: natural_order(headings[i])), next(iter(labels), None)
+def _check_header(named: int, needed: int, rows: list[list[str]]) -> None:
+    """Where the rows agree with each other and not with the header, the header is at fault."""
+    too_short = all(any(map(NUMBER.fullmatch, row[named:])) for row in rows)
+    too_long = len(rows) > 1 and all(len(row) < needed for row in rows)
+    if too_short or too_long:
+        raise UserError(
+            f"its header names {named} columns, but its rows have {len(rows[0])}. "
+            "Give each column one heading."
+        )
 
 
-def _label_is_last(file: File, layout: Layout) -> bool:
-    """Without a heading: a corner pixel is nearly always the same, and a label is not."""
+def _label_is_last(file: File, layout: TableColumns) -> bool:
+    """Without a heading: a corner pixel takes the values that its neighbour does, a label not."""
+    ends = [*layout.pixels[:2], *layout.pixels[:-3:-1]]
+    # Rows from all over the file, which may be sorted by class.
+    lines = (line for rows in _batches(file, layout) for _, line in rows[:: 1 + len(rows) // 100])
+    cells = (_cells(line, layout.separator) for line in lines)
+    values = np.array([[_number(row[i]) for i in ends] for row in cells if len(row) > ends[2]]).T
+    first, last = _unlikeness(*values[:2]), _unlikeness(*values[2:])
+    if last < 0.1 or first > 2 * last:
+        return False
+    if last > 2 * first:
+        return True
+    raise UserError(
+        "it has no header, and either its first or its last column could be the label. "
+        "Add a header row that calls that column 'label'."
+    )
 
-    def varies(column: int) -> bool:
-        cells = Counter(cell for _, cell in _column(file, layout, column))
-        return max(cells.values()) < 0.9 * cells.total() or not NUMBER.fullmatch(max(cells))
 
-    return not varies(layout.pixels[0]) and varies(layout.pixels[-1])
+def _unlikeness(values: np.ndarray, pixels: np.ndarray) -> float:
+    """From 0 to 1, as in the Kolmogorov-Smirnov test. Text is surely no pixel, a fraction is."""
+    if np.isnan(values).mean() > 0.5:
+        return np.inf
+    if (values % 1 > 0).mean() > 0.1:
+        return 0
+    levels = np.union1d(values, pixels)
+    below = [np.searchsorted(np.sort(some), levels, "right") for some in (values, pixels)]
+    return float(np.abs(below[0] - below[1]).max() / len(values))
 
 
-def _batches(file: File, layout: Layout) -> Iterator[Rows]:
+def _number(cell: str) -> float:
+    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else math.nan
+
+
+def _batches(file: File, layout: TableColumns) -> Iterator[NumberedLines]:
     rows = (
         (number, line)
         for number, line in file.lines()
@@ -134,11 +169,11 @@ def _batches(file: File, layout: Layout) -> Iterator[Rows]:
         yield batch
 
 
-def _is_comment(line: str, layout: Layout) -> bool:
+def _is_comment(line: str, layout: TableColumns) -> bool:
     return line.startswith("#") and line.count(layout.separator) < layout.width - 1
 
 
-def _pixels(rows: Rows, layout: Layout, columns: list[int]) -> np.ndarray:
+def _pixels(rows: NumberedLines, layout: TableColumns, columns: list[int]) -> np.ndarray:
     separator = layout.separator
     lines = [line if separator == "," else line.replace(",", ".") for _, line in rows]
     for number, line in rows:
@@ -157,18 +192,17 @@ def _pixels(rows: Rows, layout: Layout, columns: list[int]) -> np.ndarray:
     return np.array([[*_numbers(*row, layout, columns)] for row in rows], np.float32)
 
 
-def _numbers(number: int, line: str, layout: Layout, columns: list[int]) -> Iterator[float]:
+def _numbers(number: int, line: str, layout: TableColumns, columns: list[int]) -> Iterator[float]:
     cells = _cells(line, layout.separator)
     if len(cells) <= max(columns):
         raise UserError(f"line {number} has {len(cells)} of {layout.width} columns. Is it cut off?")
     for column in columns:
         if not NUMBER.fullmatch(cell := cells[column]):
             raise UserError(f"line {number}, column {column + 1} is {cell[:20]!r}, not a number.")
-        yield float(cell.replace(",", "."))
+        yield _number(cell)
 
 
-def _labels(file: File, layout: Layout, column: int) -> np.ndarray:
-    cells = dict(_column(file, layout, column))
+def _labels(cells: dict[int, str]) -> np.ndarray:
     words = Counter(cell for cell in cells.values() if not NUMBER.fullmatch(cell))
     wrong = set(filter(NO_LABEL.fullmatch, words))
     if 2 * words.total() < len(cells):  # Among numbers, these are slips and not classes.
@@ -178,10 +212,10 @@ def _labels(file: File, layout: Layout, column: int) -> np.ndarray:
             raise UserError(f"line {number} has no label ({cell[:20]!r}). Add it or drop the row.")
     if words:
         return np.array(list(cells.values()))
-    return np.array([float(cell.replace(",", ".")) for cell in cells.values()])
+    return np.array([_number(cell) for cell in cells.values()])
 
 
-def _column(file: File, layout: Layout, column: int) -> Iterator[tuple[int, str]]:
+def _column(file: File, layout: TableColumns, column: int) -> Iterator[tuple[int, str]]:
     for rows in _batches(file, layout):
         for number, line in rows:
             if line.count('"') % 2:
