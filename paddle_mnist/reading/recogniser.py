@@ -21,13 +21,16 @@ class Recogniser(Protocol[Piece]):
     def read(self, pieces: list[Piece], /) -> list[Field]:
         """One field for each cut-out."""
 
+    def read_pages(self, found: Sequence[list[list[Piece]]]) -> list[list[list[Field]]]:
+        """The lines of fields of several pictures, from what `find` gave for each."""
+        fields = iter(self.read([piece for lines in found for line in lines for piece in line]))
+        return [[[next(fields) for _ in line] for line in lines] for lines in found]
+
     def read_crops(self, crops: Sequence[np.ndarray]) -> list[Field]:
         """One field for each uint8 crop, such as a table's cell. Boxes are in the crop's pixels."""
-        found = [[piece for line in self.find(crop) for piece in line] for crop in crops]
-        answers = iter(self.read([piece for pieces in found for piece in pieces]))
-        fields = []
-        for crop, pieces in zip(crops, found, strict=True):
+        pages, fields = self.read_pages([self.find(crop) for crop in crops]), []
+        for crop, lines in zip(crops, pages, strict=True):
             box = 0, 0, crop.shape[1], crop.shape[0]
-            words = [next(answers) for _ in pieces]
+            words = [word for line in lines for word in line]
             fields.append(replace(joined(words, " "), box=box) if words else Field("", 1, box))
         return fields
