@@ -3,56 +3,23 @@
 import numpy as np
 import paddle
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
+from ops_support import compare, however_small_the_job, noise, quick
 from paddle import nn
+from paddle.regularizer import L1Decay, L2Decay
 
-from paddle_mnist.ops import accelerate, chain, threads
 from paddle_mnist.ops.accelerate import accelerated
-from paddle_mnist.ops.optimizers import CpuAdam, CpuSGD
-
-quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
+from paddle_mnist.ops.optimizers import CpuAdam, CpuSGD, updates_exactly
 
 
 def pairs(low, high):
     return st.tuples(st.integers(low, high), st.integers(low, high))
 
 
-@pytest.fixture(autouse=True, scope="module")
-def three_threads_however_small_the_job():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(threads, "HANDOVER_COST", 1)
-        patch.setattr(accelerate, "TINY_PRODUCT", 0)
-        patch.setattr(threads, "core_count", lambda: 3)
-        threads._pool.cache_clear()
-        yield
-    threads._pool.cache_clear()
-
-
-def results(network, values, fast):
-    """The output, every gradient and every running statistic, and how many chains ran."""
-    x = paddle.to_tensor(values, stop_gradient=False)
-    chains = []
-    with pytest.MonkeyPatch.context() as patch, accelerated(network, fast):
-        patch.setattr(chain, "Team", lambda size: chains.append(size) or threads.Team(size))
-        y = network(x)
-        weights = np.random.default_rng(1).normal(size=y.shape).astype("float32")
-        (y * paddle.to_tensor(weights)).sum().backward()
-    gradients = [each.grad for each in network.parameters() if each.grad is not None]
-    return [each.numpy() for each in (y, x.grad, *gradients, *network.parameters())], len(chains)
-
-
-def assert_same(network, shape, covered=True, values=None):
-    if values is None:
-        values = np.random.default_rng(0).normal(0.5, 1, shape).astype("float32")
-    start = {key: tensor.numpy() for key, tensor in network.state_dict().items()}
-    expected, _ = results(network, values, fast=False)
-    network.set_state_dict(start)
-    network.clear_gradients()
-    found, chains = results(network, values, fast=True)
+def assert_same(network, shape, covered=True, values=None, **options):
+    chains = compare(network, noise(shape) if values is None else values, **options)
     assert bool(chains) == covered
-    for one, other in zip(found, expected, strict=True):
-        np.testing.assert_allclose(one, other, atol=2e-4 * max(1, abs(other).max()))
 
 
 @quick
@@ -73,24 +40,66 @@ def test_convolution_in_winograd_range(kernel, padding, size):
     assert_same(nn.Conv2D(8, 5, kernel, padding=list(padding)), (33, 8, *size))
 
 
+@pytest.mark.parametrize("size", [(1, 150), (70, 9), (4, 67)])
+@pytest.mark.parametrize("kernel", [(1, 5), (3, 3), (3, 1)])
+def test_convolution_of_long_pictures(size, kernel):
+    paddle.seed(1)
+    assert_same(nn.Conv2D(9, 4, kernel, padding=[side // 2 for side in kernel]), (7, 9, *size))
+
+
+@quick
+@given(
+    st.integers(1, 3), pairs(1, 5), pairs(1, 2), pairs(0, 2), st.integers(2, 9), st.booleans(),
+    st.sampled_from([nn.BatchNorm, nn.BatchNorm2D]),
+)  # fmt: skip
+def test_first_convolution_with_its_norm(channels, kernel, stride, padding, batch, bias, norm):
+    paddle.seed(1)
+    network = nn.Sequential(
+        nn.Conv2D(channels, 4, kernel, stride, list(padding), bias_attr=None if bias else False),
+        norm(4),
+    )
+    network[1].weight.set_value(noise(4, seed=2))
+    network[1].bias.set_value(noise(4, seed=3))
+    assert_same(network, (batch, channels, 7, 8), input_gradient=False)
+
+
+@pytest.mark.parametrize(("level", "contrast"), [(0, 255), (250, 5), (1, 0.02)])
+def test_first_norm_is_precise_on_smooth_bright_pictures(level, contrast):
+    paddle.seed(1)
+    network = nn.Sequential(nn.Conv2D(1, 8, 3, bias_attr=False), nn.BatchNorm2D(8))
+    filters = network[0].weight
+    filters.set_value(filters - filters.mean([2, 3], keepdim=True))  # They see only edges.
+    waves = (
+        np.sin(np.arange(28) / 5 + 3 * noise((64, 1, 1, 1))) * np.cos(np.arange(28) / 7)[:, None]
+    )
+    x = (level + contrast * waves).astype("float32")
+    windows = np.lib.stride_tricks.sliding_window_view(x[:, 0].astype(float), (3, 3), (1, 2))
+    y = np.einsum("nhwij,oij->nohw", windows, filters.numpy()[:, 0])
+    y -= y.mean((0, 2, 3), keepdims=True)
+    with however_small_the_job(), accelerated(network):
+        found = network(paddle.to_tensor(x)).numpy()
+    expected = y / np.sqrt(y.var((0, 2, 3), keepdims=True) + 1e-5)
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
 @quick
 @given(pairs(1, 4), pairs(4, 13), pairs(1, 5))
 def test_pooling_gives_ties_to_the_first(window, size, batch_and_channels):
     shape = (*batch_and_channels, *size)
     ties = np.random.default_rng(0).integers(-1, 2, shape).astype("float32")
-    assert_same(nn.MaxPool2D(window), shape, values=ties)
+    assert_same(nn.MaxPool2D(window), shape, covered=window != (1, 1), values=ties)
 
 
 @quick
-@given(st.integers(4, 9), st.integers(1, 9), st.booleans())
-def test_a_run_of_layers(batch, channels, training):
+@given(st.sampled_from([1, *range(4, 10)]), st.integers(1, 9), st.booleans(), st.booleans())
+def test_a_run_of_layers(batch, channels, training, squashed):
     paddle.seed(1)
     network = nn.Sequential(
         nn.Conv2D(2, channels, 3),
         nn.ReLU(),
         nn.MaxPool2D(2),
         nn.BatchNorm2D(channels, momentum=0.6),
-        nn.Tanh(),
+        nn.Tanh() if squashed else nn.ReLU(),
         nn.Flatten(),
         nn.Linear(channels * 12, 7),
         nn.BatchNorm1D(7),
@@ -136,7 +145,6 @@ def test_own_layer_with_shared_and_frozen_weights():
     paddle.seed(1)
     network = OwnLayer()
     assert_same(network, (5, 3, 8, 8))
-    assert not any("forward" in vars(layer) for layer in network.sublayers())
 
 
 @pytest.mark.parametrize(
@@ -158,10 +166,11 @@ def test_other_settings_stay_with_paddle(layer):
     assert_same(layer(), (2, 4, 9, 9), covered=False)
 
 
-def test_dropout_keeps_the_mean_and_follows_the_seed():
-    layer, x = nn.Dropout(0.3), paddle.ones([200, 500])
+@pytest.mark.parametrize("shape", [(200, 500), (20, 50, 10, 10)])
+def test_dropout_keeps_the_mean_and_follows_the_seed(shape):
+    layer, x = nn.Dropout(0.3), paddle.ones(shape)
     x.stop_gradient = False
-    with accelerated(layer):
+    with however_small_the_job(), accelerated(layer):
         paddle.seed(5)
         y, next_y = layer(x), layer(x)
         paddle.seed(5)
@@ -193,9 +202,69 @@ def test_optimizers(theirs, ours, settings, outputs, decay):
         x = paddle.randn([4, 400])
         for layer, optimizer in zip(layers, optimizers, strict=True):
             (layer(x) * x[:, :outputs]).sum().backward()
-            optimizer.step()
+            with however_small_the_job():
+                optimizer.step()
             optimizer.clear_grad()
     for one, other in zip(*(layer.parameters() for layer in layers), strict=True):
         np.testing.assert_allclose(one, other, atol=1e-5)
     names = [sorted(key.partition(".")[2] for key in each.state_dict()) for each in (stock, fast)]
     assert names[0] == names[1]
+
+
+attributes = st.fixed_dictionaries(
+    {
+        "learning_rate": st.sampled_from([1.0, 0.0, 0.3]),
+        "regularizer": st.sampled_from([None, L1Decay(0.2), L2Decay(0.5), L2Decay(0.0)]),
+        "trainable": st.booleans(),
+        "need_clip": st.booleans(),
+    }
+)
+
+
+@quick
+@given(attributes, attributes, st.sampled_from([0.0, 0.1]), st.booleans(), st.booleans())
+def test_optimizers_follow_parameter_attributes(of_weight, of_bias, decay, adam, frozen_later):
+    theirs, ours = (paddle.optimizer.Adam, CpuAdam) if adam else (paddle.optimizer.SGD, CpuSGD)
+    settings = (0.01, 0.8, 0.99) if adam else (0.01,)
+    outcomes = []
+    for kind in (theirs, ours):
+        paddle.seed(1)
+        shared = nn.Linear(5, 5, paddle.ParamAttr(**of_weight), paddle.ParamAttr(**of_bias))
+        network = nn.Sequential(nn.utils.weight_norm(nn.Linear(5, 5)), shared, nn.Tanh(), shared)
+        assert updates_exactly(network.parameters())
+        optimizer = kind(*settings, parameters=network.parameters(), weight_decay=decay)
+        for step in range(4):
+            with however_small_the_job(), accelerated(network, kind is ours):
+                network(paddle.to_tensor(noise((6, 5), step))).square().sum().backward()
+            if frozen_later and step == 2:
+                shared.bias.stop_gradient = True
+            optimizer.step()
+            optimizer.clear_grad()
+        outcomes.append(np.concatenate([each.numpy().ravel() for each in network.parameters()]))
+    np.testing.assert_allclose(*outcomes, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "settings"),
+    [(paddle.optimizer.Adam, CpuAdam, (0.01, 0.8, 0.99)), (paddle.optimizer.SGD, CpuSGD, (0.01,))],
+)
+def test_optimizers_take_sparse_gradients_as_dense_ones(theirs, ours, settings):
+    outcomes = []
+    for kind, decay in ((theirs, None), (ours, 0)):
+        paddle.seed(1)
+        layer = nn.Embedding(6, 3, sparse=kind is ours)
+        optimizer = kind(*settings, parameters=layer.parameters(), weight_decay=decay)
+        for rows in ([1, 1, 4], [0, 4, 5]):
+            layer(paddle.to_tensor(rows)).square().sum().backward()
+            optimizer.step()
+            optimizer.clear_grad()
+        outcomes.append(layer.weight.numpy())
+    np.testing.assert_allclose(*outcomes, atol=1e-6)
+
+
+def test_other_parameters_are_left_to_paddles_optimizers():
+    class Own(L2Decay):
+        pass
+
+    assert not updates_exactly(nn.Linear(2, 2, paddle.ParamAttr(regularizer=Own(1.0))).parameters())
+    assert not updates_exactly([paddle.create_parameter([2], "float64")])

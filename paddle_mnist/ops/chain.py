@@ -1,97 +1,92 @@
 """A run of kernels as one step of Paddle's automatic differentiation."""
 
 from collections.abc import Sequence
-from math import prod
-from typing import Any
 
-import cv2
-import numpy as np
 import paddle
-from paddle import nn
 
-from paddle_mnist.ops.coverage import kernels_for
-from paddle_mnist.ops.kernel import Kernel
-from paddle_mnist.ops.memory import empty, view
+from paddle_mnist.ops.channels import Bias, Normalisation
+from paddle_mnist.ops.convolution import SMALL_WINDOW, Convolution, NormalisedConvolution
+from paddle_mnist.ops.graph import attached
+from paddle_mnist.ops.kernel import Kernel, Share
+from paddle_mnist.ops.memory import empty, from_paddle_order, to_paddle_order, view
+from paddle_mnist.ops.second_order import differentiable_gradients
+from paddle_mnist.ops.simple import MaxPooling, Rectifier
 from paddle_mnist.ops.threads import Team, even_parts
-
-COST_PER_PIXEL = 500  # Rough multiply-adds that a second core would take over.
-
-
-def run_layers(layers: Sequence[nn.Layer], x: paddle.Tensor, shape: Sequence[int]) -> paddle.Tensor:
-    """What the layers make of `x`; `shape` is the shape of that."""
-    chain = Chain(layers, x, tuple(shape))
-    if paddle.is_grad_enabled() and (chain.trainable or not x.stop_gradient):
-        return _Differentiable.apply(chain, x, *chain.trainable)
-    return chain.forward(x)
 
 
 class Chain:
-    """Each core takes a share of a batch of pictures through all the layers."""
+    """Each core takes a share of a batch of pictures through all the kernels."""
 
-    def __init__(self, layers: Sequence[nn.Layer], x: paddle.Tensor, shape: tuple) -> None:
-        self.input_shape, self.output_shape = tuple(x.shape), shape
-        self.needs_input_gradient = not x.stop_gradient
-        # Dense layers split their weights instead of the batch.
-        self.shares = even_parts(shape[0], prod(x.shape) * COST_PER_PIXEL if len(shape) == 4 else 0)
-        self.team = Team(len(self.shares))
-        self.kernels = [kernels_for(layers) for _ in self.shares]
-        for member, kernels in enumerate(self.kernels):
-            for kernel in kernels:
-                kernel.team, kernel.member = self.team, member
-            for kernel in kernels[:1]:
-                kernel.needs_input_gradient = self.needs_input_gradient
-        self.parameters = [each for kernel in self.kernels[0] for each in kernel.parameters]
-        self.trainable = [each for each in self.parameters if not each.stop_gradient]
+    def __init__(self, kernels: Sequence[Kernel], x: paddle.Tensor) -> None:
+        self.x, self.shape, self.as_written = x, kernels[-1].shape, kernels
+        self.kernels = _pooling_first(_first_norm_folded(kernels) if x.stop_gradient else kernels)
+        self.kernels[0].needs_input_gradient = not x.stop_gradient
+        self.inputs = [x, *(each for kernel in kernels for each in kernel.parameters)]
+        self.is_wanted = [not each.stop_gradient for each in self.inputs]
+        self.learns = paddle.is_grad_enabled() and any(self.is_wanted)
+        # Each kernel's Python code is one more handover. Dense layers alone split their weights.
+        cost = sum(kernel.cost for kernel in self.kernels) / len(self.kernels)
+        self.parts = even_parts(self.shape[0], cost if x.ndim == 4 else 0)
+        self.team = Team(len(self.parts))
 
-    def forward(self, x: paddle.Tensor) -> paddle.Tensor:
-        inputs = view(x)
-        y, outputs = empty(self.output_shape)
-
-        def carry(member: int) -> None:
-            values = _from_paddle_order(inputs[self.shares[member]])
-            for kernel in self.kernels[member]:
-                values = kernel.forward(values)
-            _to_paddle_order(values, outputs[self.shares[member]])
-
-        self.team.run(carry)
-        return y
-
-    def backward(self, gradient: paddle.Tensor) -> list[paddle.Tensor | None]:
-        """The gradients of the input and of each trainable parameter."""
-        incoming = view(gradient)
-        of_input, outgoing = empty(self.input_shape) if self.needs_input_gradient else (None, None)
+    def run(self) -> paddle.Tensor:
+        for kernel in self.kernels:
+            kernel.prepare(self.parts[0].stop)
+        inputs = view(self.x)
+        y, outputs = empty(self.shape)
 
         def carry(member: int) -> list:
-            values = _from_paddle_order(incoming[self.shares[member]])
-            for kernel in reversed(self.kernels[member]):
-                values = kernel.backward(values)
+            share = Share(self.team, member, self.parts[member], self.learns)
+            values, backwards = from_paddle_order(inputs[share.samples]), []
+            for kernel in self.kernels:
+                values, backward = kernel.forward(values, share)
+                if self.learns:
+                    backwards.append(backward)
+            to_paddle_order(values, outputs[share.samples])
+            return backwards
+
+        self.backwards = self.team.run(carry)
+        if not self.learns:
+            return y
+        self.input_shape = self.x.shape
+        self.versions = [each.inplace_version for each in self.inputs]
+        return attached(y, self._wanted(self.inputs), self._gradients)
+
+    def _wanted(self, values: Sequence) -> list:
+        return [each for each, is_wanted in zip(values, self.is_wanted, strict=True) if is_wanted]
+
+    def _gradients(self, gradient: paddle.Tensor, create_graph: bool) -> list[paddle.Tensor]:
+        self._refuse_changed_values(create_graph)
+        if create_graph:
+            return self._wanted(differentiable_gradients(self.as_written, self.x, gradient))
+        incoming = view(gradient)
+        of_input, outgoing = empty(self.input_shape) if self.is_wanted[0] else (None, None)
+
+        def carry(member: int) -> list:
+            values = from_paddle_order(incoming[self.parts[member]])
+            of_parameters: list = []
+            for backward in reversed(self.backwards[member]):
+                values, *own = backward(values)
+                of_parameters[:0] = own
             if outgoing is not None:
-                _to_paddle_order(values, outgoing[self.shares[member]])
-            return _take_gradients(self.kernels[member])
+                to_paddle_order(values, outgoing[self.parts[member]])
+            return of_parameters
 
-        by_parameter = zip(self.parameters, *self.team.run(carry), strict=True)
-        return [
-            of_input,
-            *(_total(parts) for each, *parts in by_parameter if not each.stop_gradient),
-        ]
+        by_input = [(of_input,), *zip(*self.team.run(carry), strict=True)]
+        return [_total(parts) for parts in self._wanted(by_input)]
 
-
-class _Differentiable(paddle.autograd.PyLayer):
-    @staticmethod
-    def forward(context: Any, chain: Chain, x: paddle.Tensor, *_: paddle.Tensor) -> paddle.Tensor:
-        context.chain = chain
-        return chain.forward(x)
-
-    @staticmethod
-    def backward(context: Any, gradient: paddle.Tensor) -> tuple:
-        return tuple(context.chain.backward(gradient))
+    def _refuse_changed_values(self, create_graph: bool) -> None:
+        """Paddle does too. Our backward pass has its own copy of `x`, and reads no bias."""
+        weights = [k.parameters[0] for k in self.as_written if k.parameters and type(k) is not Bias]
+        for each, version in zip(self.inputs, self.versions, strict=True):
+            if each.inplace_version != version and (create_graph or id(each) in map(id, weights)):
+                raise RuntimeError(
+                    f"Tensor {each.name!r}, which the gradient needs, was changed in place after"
+                    " the forward pass."
+                )
 
 
-def _take_gradients(kernels: list[Kernel]) -> list:
-    return [kernel.gradients.pop(0) for kernel in kernels for _ in kernel.parameters]
-
-
-def _total(parts: list) -> paddle.Tensor:
+def _total(parts: tuple) -> paddle.Tensor:
     first, *others = parts
     if isinstance(first, paddle.Tensor):
         return first
@@ -100,17 +95,23 @@ def _total(parts: list) -> paddle.Tensor:
     return total
 
 
-def _from_paddle_order(x: np.ndarray) -> np.ndarray:
-    """A copy; [batch, channels, height, width] becomes [height, width, batch, channels]."""
-    if x.ndim < 4:
-        return x.copy()
-    batch, channels, height, width = x.shape
-    return cv2.transpose(x.reshape(batch * channels, -1)).reshape(height, width, batch, channels)
+def _first_norm_folded(kernels: Sequence[Kernel]) -> Sequence[Kernel]:
+    first, *rest = kernels
+    if isinstance(first, Convolution) and first.window <= SMALL_WINDOW:
+        biases = [kernel for kernel in rest[:1] if isinstance(kernel, Bias)]
+        match rest[len(biases) :]:
+            case [Normalisation(training=True) as norm, *later]:
+                return [NormalisedConvolution(first, biases, norm), *later]
+    return kernels
 
 
-def _to_paddle_order(x: np.ndarray, out: np.ndarray) -> None:
-    if x.ndim < 4:
-        out[...] = x
-    else:
-        pixels = x.shape[0] * x.shape[1]
-        cv2.transpose(x.reshape(pixels, -1), dst=out.reshape(-1, pixels))
+def _pooling_first(kernels: Sequence[Kernel]) -> list[Kernel]:
+    """Pooling before bias and ReLU gives the same result and leaves them less to do."""
+    ordered: list[Kernel] = []
+    for kernel in kernels:
+        place = len(ordered)
+        if isinstance(kernel, MaxPooling):
+            while place and isinstance(ordered[place - 1], Bias | Rectifier):
+                place -= 1
+        ordered.insert(place, kernel)
+    return ordered

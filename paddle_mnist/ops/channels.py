@@ -1,10 +1,11 @@
 """Layers with one number per channel: bias and batch normalisation."""
 
+from collections.abc import Sequence
+
 import numpy as np
-import paddle
 from paddle import nn
 
-from paddle_mnist.ops.kernel import Kernel
+from paddle_mnist.ops.kernel import Backward, Kernel, Share
 from paddle_mnist.ops.memory import view
 
 
@@ -41,65 +42,67 @@ class Rows:
 
 
 class Bias(Kernel):
-    def __init__(self, bias: paddle.Tensor) -> None:
-        super().__init__(bias)
-        self.bias = view(bias)
+    def prepare(self, samples: int) -> None:
+        self.bias = view(self.parameters[0])
 
-    def forward(self, x: np.ndarray) -> np.ndarray:
+    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
         Rows(x).add(self.bias)
-        return x
-
-    def backward(self, gradient: np.ndarray) -> np.ndarray:
-        self.gradients = [Rows(gradient).sum()]
-        return gradient
+        return x, lambda gradient: (gradient, Rows(gradient).sum())
 
 
-class BatchNorm(Kernel):
-    """`nn.BatchNorm1D` and `2D`. The statistics are those of the whole batch, not of one share."""
+class Normalisation(Kernel):
+    """Batch normalisation. The statistics are those of the whole batch, not of one share."""
 
-    def __init__(self, layer: nn.Layer) -> None:
-        super().__init__(layer.weight, layer.bias)
-        self.weight, self.bias = view(layer.weight), view(layer.bias)
-        self.running_mean, self.running_variance = view(layer._mean), view(layer._variance)
+    def __init__(self, shape: Sequence[int], layer: nn.Layer) -> None:
+        super().__init__(shape, layer.weight, layer.bias)
+        self.running = layer._mean, layer._variance
         self.momentum, self.epsilon = layer._momentum, layer._epsilon
         self.training = layer.training
+        self.cost *= 4
 
-    def forward(self, x: np.ndarray) -> np.ndarray:
-        self.centred = Rows(x)
-        if self.training:
-            self.offset, variance = self._centre_and_measure()
-        else:
-            self.offset, variance = self.running_mean.copy(), self.running_variance
-        self.inverse_deviation = (variance + self.epsilon) ** -0.5
-        self.scale = self.weight * self.inverse_deviation
-        y = self.centred.times(self.scale).reshape(x.shape)
-        Rows(y).add(self.bias - self.offset * self.scale)
-        return y
+    def prepare(self, samples: int) -> None:
+        self.weight, self.bias = map(view, self.parameters)
+        self.running_mean, self.running_variance = map(view, self.running)
 
-    def _centre_and_measure(self) -> tuple[np.ndarray, np.ndarray]:
-        """Centre this share on its own mean. Return the batch's mean from there, and variance."""
-        count = self.centred.values.size // self.centred.channels
-        own_mean = self.centred.sum() / count
-        self.centred.add(-own_mean)
-        squares = self.centred.dot(self.centred) / count + own_mean**2
-        sums = count * np.array([np.ones_like(own_mean), own_mean, squares])
-        self.count, total, total_squares = self.team.sum(self.member, sums)
-        mean = total / self.count
-        variance = np.maximum(total_squares / self.count - mean**2, 0)
-        if self.member == 0:
+    def track(self, mean: np.ndarray, variance: np.ndarray, share: Share) -> None:
+        if share.member == 0:
             self.running_mean += (1 - self.momentum) * (mean - self.running_mean)
             self.running_variance += (1 - self.momentum) * (variance - self.running_variance)
-        return mean - own_mean, variance
 
-    def backward(self, gradient: np.ndarray) -> np.ndarray:
-        rows = Rows(gradient)
-        of_bias = rows.sum()
-        of_weight = (rows.dot(self.centred) - self.offset * of_bias) * self.inverse_deviation
-        self.gradients = [of_weight, of_bias]
-        rows.multiply(self.scale)
-        if self.training:  # Every input also moved the batch's mean and variance.
-            of_weight, of_bias = self.team.sum(self.member, np.array(self.gradients)) / self.count
-            slope = self.scale * self.inverse_deviation * of_weight
-            rows.values -= self.centred.times(slope)
-            rows.add(slope * self.offset - self.scale * of_bias)
-        return gradient
+    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
+        centred = Rows(x)
+        if self.training:
+            count, offset, variance = self._centre_and_measure(centred, share)
+        else:
+            offset, variance = self.running_mean.copy(), self.running_variance
+        inverse_deviation = (variance + self.epsilon) ** -0.5
+        scale = self.weight * inverse_deviation
+        y = centred.times(scale).reshape(x.shape)
+        Rows(y).add(self.bias - offset * scale)
+
+        def backward(gradient: np.ndarray) -> tuple:
+            rows, scale = Rows(gradient), self.weight * inverse_deviation
+            of_bias = rows.sum()
+            of_weight = (rows.dot(centred) - offset * of_bias) * inverse_deviation
+            rows.multiply(scale)
+            if self.training:  # Every input also moved the batch's mean and variance.
+                means = share.team.sum(share.member, np.array([of_weight, of_bias])) / count
+                slope = scale * inverse_deviation * means[0]
+                rows.values -= centred.times(slope)
+                rows.add(slope * offset - scale * means[1])
+            return gradient, of_weight, of_bias
+
+        return y, backward
+
+    def _centre_and_measure(self, rows: Rows, share: Share) -> tuple[np.ndarray, ...]:
+        """Centre this share on its own mean. Return the batch's size, mean from there, variance."""
+        own_count = rows.values.size // rows.channels
+        own_mean = rows.sum() / own_count
+        rows.add(-own_mean)
+        squares = rows.dot(rows) / own_count + own_mean**2
+        sums = own_count * np.array([np.ones_like(own_mean), own_mean, squares])
+        count, total, total_squares = share.team.sum(share.member, sums)
+        mean = total / count
+        variance = np.maximum(total_squares / count - mean**2, 0)
+        self.track(mean, variance, share)
+        return count, mean - own_mean, variance

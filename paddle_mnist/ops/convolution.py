@@ -1,71 +1,167 @@
 """Convolution as matrix products."""
 
+from collections.abc import Sequence
+from math import prod
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from paddle import nn
+import paddle
 
 from paddle_mnist.ops import winograd
-from paddle_mnist.ops.kernel import Kernel
+from paddle_mnist.ops.channels import Bias, Normalisation
+from paddle_mnist.ops.kernel import Backward, Kernel, Share
 from paddle_mnist.ops.memory import view
+
+SMALL_WINDOW = 25  # Up to so many numbers, a window is cheaper to measure than its outputs are.
 
 
 class Convolution(Kernel):
     """`nn.Conv2D` without its bias, by whichever method suits the input."""
 
-    def __init__(self, layer: nn.Conv2D) -> None:
-        super().__init__(layer.weight)
-        self.weight = view(layer.weight)
-        self.stride = tuple(layer._stride)
-        self.padding = tuple(layer._updated_padding)
+    def __init__(
+        self, shape: Sequence[int], weight: paddle.Tensor, padding: tuple, stride: tuple
+    ) -> None:
+        outputs, _, *kernel = weight.shape
+        axes = zip(shape[2:], kernel, padding, stride, strict=True)
+        sides = [(side + 2 * rim - size) // step + 1 for side, size, rim, step in axes]
+        super().__init__([shape[0], outputs, *sides], weight)
+        self.picture, self.padding, self.stride = shape[1:], padding, stride
+        self.window = shape[1] * prod(kernel)
+        self.cost += prod(self.shape) * self.window
 
-    def forward(self, x: np.ndarray) -> np.ndarray:
+    def prepare(self, samples: int) -> None:
+        weight, shape = view(self.parameters[0]), (samples, *self.picture)
         self.method: winograd.Tiles | Patches
-        if self.stride == (1, 1) and winograd.pays(x.shape, self.weight.shape):
-            self.method = winograd.Tiles(self.weight, self.padding)
+        if self.stride == (1, 1) and winograd.pays(shape, weight.shape, self.padding):
+            self.method = winograd.Tiles(shape, weight, self.padding)
         else:
-            self.method = Patches(self.weight, self.padding, self.stride)
-        return self.method.forward(x)
+            self.method = Patches(self, weight)
 
-    def backward(self, gradient: np.ndarray) -> np.ndarray:
-        gradient = self.method.arrange(gradient)
-        self.gradients = [self.method.weight_gradient(gradient)]
-        return self.method.input_gradient(gradient) if self.needs_input_gradient else gradient
+    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
+        return self.method.forward(x, self.needs_input_gradient)
 
 
 class Patches:
-    """Copy each window into a column, then multiply once (im2col)."""
+    """Copy each window into a column, then multiply (im2col)."""
 
-    def __init__(self, weight: np.ndarray, padding: tuple, stride: tuple) -> None:
-        self.shape = weight.shape
-        self.filters = weight.reshape(len(weight), -1)
-        self.padding, self.stride = padding, stride
-
-    def forward(self, x: np.ndarray) -> np.ndarray:
-        height, width, batch, channels = x.shape
-        top, left = self.padding
-        self.padded_shape = (channels, height + 2 * top, width + 2 * left, batch)
+    def __init__(self, convolution: Convolution, weight: np.ndarray) -> None:
+        self.shape, self.filters = weight.shape, weight.reshape(len(weight), -1)
+        self.stride, self.sides = convolution.stride, convolution.shape[2:]
+        channels, height, width = convolution.picture
+        top, left = convolution.padding
+        self.padded_shape = (channels, height + 2 * top, width + 2 * left)
         self.inside = np.s_[:, top : top + height, left : left + width]
-        padded = np.zeros(self.padded_shape, np.float32)
+        # Thin products are much faster in pieces that fit the cache: one for each output row.
+        self.pieces = self.sides[0] if convolution.window <= SMALL_WINDOW else 1
+
+    def forward(self, x: np.ndarray, needs_input_gradient: bool) -> tuple[np.ndarray, Backward]:
+        batch = x.shape[2]
+        columns = self.windows(self.pad(x)).reshape(self.filters.shape[1], -1)
+
+        def backward(gradient: np.ndarray) -> tuple:
+            of_weight = self.correlate(columns, gradient).T.reshape(self.shape)
+            return self._input_gradient(
+                gradient, batch
+            ) if needs_input_gradient else None, of_weight
+
+        return self.multiply(columns, self.filters), backward
+
+    def pad(self, x: np.ndarray) -> np.ndarray:
+        padded = np.zeros((*self.padded_shape, x.shape[2]), np.float32)
         padded[self.inside] = x.transpose(3, 0, 1, 2)
-        windows = self._windows(padded)
-        self.columns = windows.reshape(self.filters.shape[1], -1)
-        return (self.columns.T @ self.filters.T).reshape(*windows.shape[3:], -1)
+        return padded
 
-    def arrange(self, gradient: np.ndarray) -> np.ndarray:
-        return gradient.reshape(-1, len(self.filters))
+    def windows(self, padded: np.ndarray) -> np.ndarray:
+        """A view as [channel, kernel row, kernel column, output row, output column, batch]."""
+        channel, row, column, sample = padded.strides
+        shape = (*self.shape[1:], *self.sides, padded.shape[3])
+        strides = (channel, row, column, row * self.stride[0], column * self.stride[1], sample)
+        return np.ndarray(shape, np.float32, padded, strides=strides)
 
-    def weight_gradient(self, gradient: np.ndarray) -> np.ndarray:
-        return (self.columns @ gradient).T.reshape(self.shape)
+    def in_pieces(self, columns: np.ndarray) -> np.ndarray:
+        return columns.reshape(len(columns), self.pieces, -1).swapaxes(0, 1)
 
-    def input_gradient(self, gradient: np.ndarray) -> np.ndarray:
-        padded = np.zeros(self.padded_shape, np.float32)
-        windows = self._windows(padded)
-        columns = (self.filters.T @ gradient.T).reshape(windows.shape)
+    def multiply(self, columns: np.ndarray, filters: np.ndarray) -> np.ndarray:
+        by_tap = np.ascontiguousarray(filters.T) if self.pieces > 1 else filters.T
+        y = self.in_pieces(columns).swapaxes(1, 2) @ by_tap
+        return y.reshape(*self.sides, -1, len(filters))
+
+    def correlate(self, columns: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        parts = self.in_pieces(columns) @ gradient.reshape(self.pieces, -1, len(self.filters))
+        return parts.sum(axis=0) if self.pieces > 1 else parts[0]
+
+    def _input_gradient(self, gradient: np.ndarray, batch: int) -> np.ndarray:
+        padded = np.zeros((*self.padded_shape, batch), np.float32)
+        windows = self.windows(padded)
+        columns = (self.filters.T @ gradient.reshape(-1, len(self.filters)).T).reshape(
+            windows.shape
+        )
         for row, column in np.ndindex(self.shape[2:]):  # Windows overlap: add them in turn.
             windows[:, row, column] += columns[:, row, column]
         return np.ascontiguousarray(padded[self.inside].transpose(1, 2, 3, 0))
 
-    def _windows(self, padded: np.ndarray) -> np.ndarray:
-        """A view as [channel, kernel row, kernel column, output row, output column, batch]."""
-        windows = sliding_window_view(padded, self.shape[2:], axis=(1, 2), writeable=True)
-        return windows[:, :: self.stride[0], :: self.stride[1]].transpose(0, 4, 5, 1, 2, 3)
+
+class NormalisedConvolution(Kernel):
+    """A network's first convolution and the batch normalisation after it, as one product.
+
+    The outputs are linear in the windows, so their mean and variance follow from the windows' mean
+    and covariance, and normalising them only rescales the filters. There is no input gradient.
+    """
+
+    def __init__(self, convolution: Convolution, biases: list[Bias], norm: Normalisation) -> None:
+        parts = [convolution, *biases, norm]
+        super().__init__(norm.shape, *(each for part in parts for each in part.parameters))
+        self.convolution, self.biases, self.norm = convolution, biases, norm
+        self.cost = 2 * convolution.cost
+
+    def prepare(self, samples: int) -> None:
+        self.patches = Patches(self.convolution, view(self.parameters[0]))
+        self.bias = sum(view(bias.parameters[0]) for bias in self.biases)
+        self.norm.prepare(samples)
+
+    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
+        patches, norm = self.patches, self.norm
+        columns, level = self._columns(x)
+        mean, covariance = self._measure(columns, level, share)
+        filters = patches.filters.astype(np.float64)
+        with_outputs = filters @ covariance  # The covariance of each output and the window.
+        variance = np.maximum((with_outputs * filters).sum(axis=1, keepdims=True), 0)
+        norm.track(filters @ mean + self.bias, variance[:, 0], share)
+        inverse_deviation = (variance + norm.epsilon) ** -0.5
+        scaled = filters * (norm.weight[:, None] * inverse_deviation)
+        shift = norm.bias - scaled @ (mean - level)
+        y = patches.multiply(columns, np.column_stack([scaled, shift]).astype(np.float32))
+
+        def backward(gradient: np.ndarray) -> tuple:
+            sums = patches.correlate(columns, gradient).T
+            of_shift = sums[:, -1]
+            of_scaled = sums[:, :-1] - np.outer(of_shift, mean - level)
+            of_scale = (of_scaled * filters).sum(axis=1, keepdims=True) * inverse_deviation
+            of_filters = of_scaled - of_scale * inverse_deviation * with_outputs
+            of_filters *= norm.weight[:, None] * inverse_deviation
+            unfelt = [np.zeros_like(of_shift) for _ in self.biases]  # The mean takes a bias away.
+            return None, of_filters.reshape(patches.shape), *unfelt, of_scale[:, 0], of_shift
+
+        return y, backward
+
+    def _columns(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The windows above a row of ones, and the level that was taken off them for precision."""
+        padded = self.patches.pad(x)
+        levels = padded.mean(axis=(1, 2, 3), keepdims=True)
+        padded -= levels
+        windows = self.patches.windows(padded)
+        columns = np.empty((self.convolution.window + 1, prod(windows.shape[3:])), np.float32)
+        columns[:-1].reshape(windows.shape)[...] = windows
+        columns[-1] = 1
+        return columns, levels.repeat(prod(windows.shape[1:3])).astype(np.float64)
+
+    def _measure(self, columns: np.ndarray, level: np.ndarray, share: Share) -> tuple:
+        """The mean and the covariance of the whole batch's windows."""
+        pieces = self.patches.in_pieces(columns)
+        sums = (pieces[:, :-1] @ pieces.swapaxes(1, 2)).sum(axis=0, dtype=np.float64)
+        count = columns.shape[1]
+        totals = sums[:, -1] + count * level
+        products = sums[:, :-1] + np.outer(totals, level) + np.outer(level, sums[:, -1])
+        counts = np.full_like(totals, count)
+        whole = share.team.sum(share.member, np.vstack([products, totals, counts]))
+        mean = whole[-2] / whole[-1]
+        return mean, whole[:-2] / whole[-1] - np.outer(mean, mean)

@@ -1,30 +1,46 @@
 """What the fast layers have in common."""
 
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import Any, NamedTuple
+
 import numpy as np
 import paddle
 
 from paddle_mnist.ops.threads import Team
 
+PASS_COST = 20  # One pass over a number takes about as long as this many multiply-adds.
 
-class Kernel:
-    """One layer's work on one share of one batch, forward and then backward.
+# From the output's gradient to those of the input and of each parameter.
+Backward = Callable[[np.ndarray], tuple[Any, ...]]
 
-    Pictures travel as [height, width, batch, channels], so that every slice along the picture is
-    a long stretch of memory. A kernel may overwrite what it is given, and never keeps what it
-    returns.
-    """
+
+class Share(NamedTuple):
+    """The part of a batch that one thread carries through the kernels."""
 
     team: Team
     member: int
+    samples: slice
+    learns: bool  # Whether a backward pass may follow.
+
+
+class Kernel:
+    """One layer's work on one batch.
+
+    Pictures travel as [height, width, batch, channels], so that every slice along the picture is
+    a long stretch of memory. A kernel may overwrite what it is given, and never keeps what it
+    returns. Its backward pass can be repeated.
+    """
+
     needs_input_gradient = True
 
-    def __init__(self, *parameters: paddle.Tensor) -> None:
+    def __init__(self, shape: Sequence[int], *parameters: paddle.Tensor) -> None:
+        self.shape = list(shape)  # Of the whole output, in Paddle's order.
         self.parameters = parameters
-        # `backward` leaves one here for each parameter.
-        self.gradients: list[np.ndarray | paddle.Tensor] = []
+        self.cost = prod(shape) * PASS_COST  # Of the forward pass, in multiply-adds.
 
-    def forward(self, x: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+    def prepare(self, samples: int) -> None:
+        """Do once what all shares need. Each has about this many samples."""
 
-    def backward(self, gradient: np.ndarray) -> np.ndarray:
+    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
         raise NotImplementedError

@@ -1,7 +1,9 @@
 """Sharing memory between Paddle and numpy."""
 
+from collections.abc import Sequence
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import paddle
 
@@ -11,24 +13,42 @@ def is_shareable(tensor: object) -> bool:
     return (
         isinstance(tensor, paddle.Tensor)
         and tensor.dtype == paddle.float32
+        and tensor.is_dense()
         and tensor.place.is_cpu_place()
     )
 
 
 def view(tensor: paddle.Tensor) -> np.ndarray:
     """A writable array over a float32 CPU tensor's own memory. DLPack would need Paddle 3."""
-    if not tensor.is_contiguous():
-        tensor = tensor.detach().contiguous()
+    owner = tensor.detach()  # It keeps the memory even if the tensor is given another.
+    if not owner.is_contiguous():
+        owner = owner.contiguous()
     interface = {
-        "data": (tensor.data_ptr(), False),
-        "shape": tuple(tensor.shape),
+        "data": (owner.data_ptr(), False),
+        "shape": tuple(owner.shape),
         "typestr": "<f4",
         "version": 3,
     }
-    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=tensor))
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner))
 
 
-def empty(shape: tuple[int, ...]) -> tuple[paddle.Tensor, np.ndarray]:
+def empty(shape: Sequence[int]) -> tuple[paddle.Tensor, np.ndarray]:
     """A new tensor, and the array through which to fill it."""
     tensor = paddle.empty(shape, "float32")
     return tensor, view(tensor)
+
+
+def from_paddle_order(x: np.ndarray) -> np.ndarray:
+    """A copy; [batch, channels, height, width] becomes [height, width, batch, channels]."""
+    if x.ndim < 4:
+        return x.copy()
+    batch, channels, height, width = x.shape
+    return cv2.transpose(x.reshape(batch * channels, -1)).reshape(height, width, batch, channels)
+
+
+def to_paddle_order(x: np.ndarray, out: np.ndarray) -> None:
+    if x.ndim < 4:
+        out[...] = x
+    else:
+        pixels = x.shape[0] * x.shape[1]
+        cv2.transpose(x.reshape(pixels, -1), dst=out.reshape(-1, pixels))

@@ -1,20 +1,31 @@
 """SGD and Adam for the CPU. Paddle's own take longer than a dense network's whole backward pass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import sqrt
 from typing import Any
 
 import cv2
 import numpy as np
 import paddle
+from paddle.regularizer import L1Decay, L2Decay
 
-from paddle_mnist.ops.memory import view
+from paddle_mnist.ops.memory import is_shareable, view
 from paddle_mnist.ops.threads import even_parts, in_parallel
 
 # So many weights and their moments stay in the cache between passes. With smaller blocks, the
 # threads spend longer handing the GIL to each other than computing.
 BLOCK = 1 << 18
 COST_PER_WEIGHT = 50  # In multiply-adds of a matrix product.
+
+
+def updates_exactly(parameters: Iterable[paddle.Tensor]) -> bool:
+    """Whether the optimizers here would do to these parameters just what Paddle's do."""
+    return all(
+        is_shareable(each)
+        and each.is_contiguous()
+        and (each.regularizer is None or type(each.regularizer) in (L1Decay, L2Decay))
+        for each in parameters
+    )
 
 
 class InPlace(paddle.optimizer.Optimizer):
@@ -26,14 +37,26 @@ class InPlace(paddle.optimizer.Optimizer):
         self.clear_grad(set_to_zero=False)  # Dropping them is cheaper than the zeroing to come.
 
     def _updates(self, decay: float) -> Iterator[tuple[int, np.ndarray, np.ndarray, float]]:
-        """Number, weights, gradient (with L2 decay) and rate of each parameter that was used."""
+        """Number, weights, gradient (with decay) and rate of each parameter that was used."""
         rate = self.get_lr()
         for number, parameter in enumerate(self._parameter_list):
-            if (gradient := parameter.grad) is not None:
-                weights, gradient = view(parameter).reshape(1, -1), view(gradient).reshape(1, -1)
-                if decay:
-                    gradient = cv2.scaleAdd(weights, decay, gradient)
-                yield number, weights, gradient, rate * parameter.optimize_attr["learning_rate"]
+            if parameter.stop_gradient or (dense := _dense_gradient(parameter)) is None:
+                continue
+            weights, gradient = view(parameter).reshape(1, -1), view(dense).reshape(1, -1)
+            own = parameter.regularizer  # As in Paddle, it replaces the optimizer's decay.
+            if strength := decay if own is None else own._coeff:
+                pull = np.sign(weights) if isinstance(own, L1Decay) else weights
+                gradient = cv2.scaleAdd(pull, strength, gradient)
+            yield number, weights, gradient, rate * parameter.optimize_attr["learning_rate"]
+
+
+def _dense_gradient(parameter: paddle.Tensor) -> paddle.Tensor | None:
+    gradient = parameter.grad
+    if gradient is None or not gradient.is_selected_rows():
+        return gradient
+    dense = np.zeros(parameter.shape, np.float32)  # A sparse embedding lists the rows it used.
+    np.add.at(dense, gradient.rows(), gradient.numpy())
+    return paddle.to_tensor(dense)
 
 
 class CpuSGD(InPlace):

@@ -1,83 +1,117 @@
 """The layers whose kernels take a few lines each."""
 
+from collections.abc import Sequence
+from math import prod
+
 import numpy as np
 import paddle
-from paddle import nn
 
-from paddle_mnist.ops.kernel import Kernel
-from paddle_mnist.ops.memory import empty, view
+from paddle_mnist.ops.kernel import Backward, Kernel, Share
+from paddle_mnist.ops.memory import empty, from_paddle_order, to_paddle_order, view
 from paddle_mnist.ops.threads import matmul
 
 
-class Linear(Kernel):
-    """`nn.Linear` without its bias. Threads split the weights, which outweigh the batch."""
+class Product(Kernel):
+    """`nn.Linear` without its bias. If the batch is not shared out, threads split the weights."""
 
-    def __init__(self, layer: nn.Linear) -> None:
-        super().__init__(layer.weight)
-        self.weight = view(layer.weight)
+    def __init__(self, shape: Sequence[int], weight: paddle.Tensor) -> None:
+        super().__init__([shape[0], weight.shape[1]], weight)
+        self.cost = prod(self.shape) * shape[1]
 
-    def forward(self, x: np.ndarray) -> np.ndarray:
-        self.x = x
-        return matmul(x, self.weight)
+    def prepare(self, samples: int) -> None:
+        self.weight = view(self.parameters[0])
 
-    def backward(self, gradient: np.ndarray) -> np.ndarray:
-        of_weight, memory = empty(self.weight.shape)
-        matmul(self.x.T, gradient, out=memory)
-        self.gradients = [of_weight]
-        return matmul(gradient, self.weight.T) if self.needs_input_gradient else gradient
+    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
+        is_alone = share.team.size == 1
+        multiply = matmul if is_alone else np.matmul
+
+        def backward(gradient: np.ndarray) -> tuple:
+            if is_alone:  # Then this is the whole gradient: write it where Paddle will read it.
+                of_weight, memory = empty(self.weight.shape)
+                matmul(x.T, gradient, out=memory)
+            else:
+                of_weight = x.T @ gradient
+            of_input = multiply(gradient, self.weight.T) if self.needs_input_gradient else None
+            return of_input, of_weight
+
+        return multiply(x, self.weight), backward
 
 
-class ReLU(Kernel):
-    def forward(self, x: np.ndarray) -> np.ndarray:
-        self.passed = x > 0
+class Rectifier(Kernel):
+    """ReLU."""
+
+    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
+        passed = x > 0 if share.learns else True
         # numpy compares with a row several times faster than with a single number.
-        return np.maximum(x, np.zeros(x.shape[x.ndim // 2 :], np.float32), out=x)
-
-    def backward(self, gradient: np.ndarray) -> np.ndarray:
-        return np.multiply(gradient, self.passed, out=gradient)
+        np.maximum(x, np.zeros(x.shape[x.ndim // 2 :], np.float32), out=x)
+        return x, lambda gradient: (np.multiply(gradient, passed, out=gradient),)
 
 
-class Dropout(Kernel):
-    def __init__(self, layer: nn.Dropout) -> None:
-        super().__init__()
-        self.rate = layer.p
+class RandomMask(Kernel):
+    """Dropout."""
 
-    def forward(self, x: np.ndarray) -> np.ndarray:
+    def __init__(self, shape: Sequence[int], rate: float) -> None:
+        super().__init__(shape)
         # Seeded from Paddle, so that `paddle.seed` governs it as it does the stock layer.
         random = np.random.default_rng(paddle.randint(0, 2**31 - 1, [1]).item())
-        self.mask = (random.random(x.shape, np.float32) >= self.rate) / np.float32(1 - self.rate)
-        return np.multiply(x, self.mask, out=x)
+        draws = random.random((*shape[2:], *shape[:2]), np.float32)
+        self.mask = (draws >= rate) / np.float32(1 - rate)
 
-    def backward(self, gradient: np.ndarray) -> np.ndarray:
-        return np.multiply(gradient, self.mask, out=gradient)
+    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
+        mask = self.mask[..., share.samples, :]
+        x *= mask
+        return x, lambda gradient: (np.multiply(gradient, mask, out=gradient),)
 
 
-class MaxAlong(Kernel):
-    """Max pooling along one axis of the picture. As in Paddle, the first of equals wins."""
+class Flattening(Kernel):
+    """Pictures to one row each."""
 
-    def __init__(self, axis: int, size: int) -> None:
-        super().__init__()
-        self.axis, self.size = axis, size
+    def __init__(self, shape: Sequence[int]) -> None:
+        super().__init__([shape[0], prod(shape[1:])])
+        self.picture = shape[1:]
 
-    def forward(self, x: np.ndarray) -> np.ndarray:
-        self.shape = x.shape
-        best, *others = self._rivals(x)
-        self.wins = []
+    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
+        rows = np.empty((x.shape[2], self.shape[1]), np.float32)
+        to_paddle_order(x, rows)
+        return rows, lambda gradient: (from_paddle_order(gradient.reshape(-1, *self.picture)),)
+
+
+class MaxPooling(Kernel):
+    """Windows that neither overlap nor leave gaps. As in Paddle, the first of equals wins."""
+
+    def __init__(self, shape: Sequence[int], window: Sequence[int]) -> None:
+        super().__init__([*shape[:2], shape[2] // window[0], shape[3] // window[1]])
+        self.window = window
+        self.cost *= prod(window)
+        rows, columns = window
+        height, width = self.shape[2] * rows, self.shape[3] * columns
+        self.places = [  # Each is one place in all the windows.
+            np.s_[row:height:rows, column:width:columns]
+            for row in range(rows)
+            for column in range(columns)
+        ]
+        self.leaves_a_rim = (height, width) != (shape[2], shape[3])
+
+    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
+        shape = x.shape
+        first, second, *others = rivals = [x[place] for place in self.places]
+        best = np.maximum(first, second)
         for other in others:
-            self.wins.append(other > best)
-            best = np.maximum(best, other)
-        return best
+            np.maximum(best, other, out=best)
+        wins = []
+        if share.learns:
+            unclaimed = np.ones(best.shape, bool)
+            for rival in rivals[:-1]:
+                won = rival == best
+                won &= unclaimed
+                unclaimed ^= won
+                wins.append(won)
+            wins.append(unclaimed)
 
-    def backward(self, gradient: np.ndarray) -> np.ndarray:
-        leaves_a_rim = self.shape[self.axis] % self.size
-        spread = (np.zeros if leaves_a_rim else np.empty)(self.shape, np.float32)
-        first, *others = self._rivals(spread)
-        for other, won in zip(others[::-1], self.wins[::-1], strict=True):
-            np.multiply(gradient, won, out=other)
-            gradient = np.subtract(gradient, other, out=first)
-        return spread
+        def backward(gradient: np.ndarray) -> tuple:
+            spread = (np.zeros if self.leaves_a_rim else np.empty)(shape, np.float32)
+            for place, won in zip(self.places, wins, strict=True):
+                np.multiply(gradient, won, out=spread[place])
+            return (spread,)
 
-    def _rivals(self, x: np.ndarray) -> list[np.ndarray]:
-        end = x.shape[self.axis] // self.size * self.size
-        before = (slice(None),) * self.axis
-        return [x[(*before, slice(start, end, self.size))] for start in range(self.size)]
+        return best, backward

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
+from math import sqrt
 from typing import TypeVar
 
 import numpy as np
@@ -24,9 +25,16 @@ def core_count() -> int:
     return max(1, cpu_count() // int(os.environ.get("PADDLE_LOCAL_SIZE", 1)))
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(core_count(), thread_name_prefix="paddle_mnist")
+class _Pool(ThreadPoolExecutor):
+    def __init__(self) -> None:
+        super().__init__(core_count(), thread_name_prefix="paddle_mnist")
+        # Two teams at once could each hold some threads and wait for the rest.
+        self.one_team = threading.Lock()
+
+
+_pool = cache(_Pool)
+if hasattr(os, "register_at_fork"):  # A forked child has the pool, but none of its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -42,8 +50,11 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
 
 
 def even_parts(length: int, cost: float) -> list[slice]:
-    """Even parts of `range(length)`: one per core, or fewer if `cost` multiply-adds is little."""
-    parts = min(core_count(), length, int(cost // HANDOVER_COST))
+    """Even parts of `range(length)`: one per core, or fewer if `cost` multiply-adds is little.
+
+    Handovers take turns, so n parts take cost / n + n × HANDOVER_COST, which is least at the root.
+    """
+    parts = min(core_count(), length, int(sqrt(cost / HANDOVER_COST)))
     if parts < 2:
         return [slice(0, length)]
     return [slice(*ends) for ends in pairwise(length * i // parts for i in range(parts + 1))]
@@ -71,12 +82,14 @@ class Team:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._barrier = threading.Barrier(size, action=self._add_up)
         self._values: list[np.ndarray] = [np.empty(0)] * size
         self._sum = np.empty(0)
 
     def run(self, function: Callable[[int], Result]) -> list[Result]:
         """Call `function(member)` for all members at once."""
+        if self.size == 1:
+            return [function(0)]
+        self._barrier = threading.Barrier(self.size, action=self._add_up)
 
         def guarded(member: int) -> Result:
             try:
@@ -85,7 +98,8 @@ class Team:
                 self._barrier.abort()  # The others would wait for this member for ever.
                 raise
 
-        return in_parallel(guarded, range(self.size))
+        with _pool().one_team:
+            return in_parallel(guarded, range(self.size))
 
     def sum(self, member: int, value: np.ndarray) -> np.ndarray:
         """Wait for every member's value, and return their sum."""

@@ -5,98 +5,161 @@ few points, multiply point by point, and interpolate back. Each of these steps i
 product, and its gradient is the product with the transposed matrix.
 """
 
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import product
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
+from paddle_mnist.ops.kernel import Backward
+
 POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)  # And infinity. More would lose too much of float32.
-LONGEST_SIDE = 64  # The transforms are dense, so their cost grows with the square of a side.
+BLOCK = 300_000  # So many numbers stay in the cache from one step to the next.
+MOST_TILES = 4  # On a side of a block. The cost of a transform grows with their square.
 
 
-def pays(input_shape: tuple[int, ...], weight_shape: tuple[int, ...]) -> bool:
+def pays(input_shape: Sequence[int], weight_shape: Sequence[int], padding: Sequence[int]) -> bool:
     """Whether the saved products outweigh the transforms."""
-    height, width, batch, channels = input_shape
+    batch, channels, height, width = input_shape
+    kernel = weight_shape[2:]
     return (
         channels >= 8
         and height * width * batch >= 256
-        and max(height, width) <= LONGEST_SIDE
-        and 1 < max(weight_shape[2:]) <= 5
+        and 1 < max(kernel) <= 5
+        and all(side < size for side, size in zip(padding, kernel, strict=True))
     )
 
 
-class Transforms(NamedTuple):
-    """The three matrices for one axis. Rows are ordered by point, then by tile."""
+class Span(NamedTuple):
+    """A stretch of the input or of the output along one axis, and its transform."""
 
-    input: np.ndarray  # [points × tiles, input length]; padding is built in
-    filter: np.ndarray  # [points, kernel]
-    output: np.ndarray  # [points × tiles, output length]
+    place: slice
+    matrix: np.ndarray  # [points × tiles, length of the stretch]; padding is built in
+
+
+class Axis:
+    """How the height or the width is cut into tiles."""
+
+    def __init__(self, length: int, kernel: int, padding: int) -> None:
+        self.length, self.kernel, self.padding = length, kernel, padding
+        self.outputs = length + 2 * padding - kernel + 1
+        longest_step = len(POINTS) + 2 - kernel if kernel > 1 else 1
+        self.tiles = ceil(self.outputs / longest_step)
+        self.step = ceil(self.outputs / self.tiles)
+        self.points = self.step + kernel - 1
+        self.filter = _evaluation(self.points, kernel).astype(np.float32)
+
+    def blocks(self, tiles: int) -> list[tuple[Span, Span]]:
+        """The input and the output of each run of so many tiles."""
+        blocks = []
+        for first in range(0, self.outputs, tiles * self.step):
+            end = min(first + tiles * self.step, self.outputs)
+            start = first - self.padding
+            inputs = slice(max(start, 0), min(end - self.padding + self.kernel - 1, self.length))
+            seen = inputs.start - start, inputs.stop - start
+            of_input, of_output = _transforms(self.points, self.step, end - first, *seen)
+            blocks.append((Span(inputs, of_input), Span(slice(first, end), of_output)))
+        return blocks
 
 
 @cache
-def transforms(length: int, kernel: int, padding: int) -> Transforms:
-    outputs = length + 2 * padding - kernel + 1
-    tiles = ceil(outputs / (len(POINTS) + 2 - kernel))
-    step = ceil(outputs / tiles)
-    points = step + kernel - 1
+def _evaluation(points: int, terms: int) -> np.ndarray:
+    finite = np.vander(np.array(POINTS[: points - 1], float), terms, increasing=True)
+    return np.vstack([finite, np.eye(terms)[-1]])
 
-    def evaluate(terms: int) -> np.ndarray:
-        finite = np.vander(np.array(POINTS[: points - 1], float), terms, increasing=True)
-        return np.vstack([finite, np.eye(terms)[-1]])
 
-    def on_every_tile(matrix: np.ndarray, first: int, count: int) -> np.ndarray:
-        tiled = np.zeros((points, tiles, tiles * step + kernel - 1), np.float32)
+@cache
+def _transforms(points: int, step: int, outputs: int, start: int, stop: int) -> tuple:
+    tiles = ceil(outputs / step)
+
+    def on_every_tile(matrix: np.ndarray, columns: slice) -> np.ndarray:
+        tiled = np.zeros((points, tiles, (tiles - 1) * step + points), np.float32)
         for tile in range(tiles):
             tiled[:, tile, tile * step : tile * step + matrix.shape[1]] = matrix
-        return tiled[:, :, first : first + count].reshape(-1, count).copy()
+        return tiled[:, :, columns].reshape(points * tiles, -1).copy()
 
-    return Transforms(
-        on_every_tile(np.linalg.inv(evaluate(points)).T, padding, length),
-        evaluate(kernel).astype(np.float32),
-        on_every_tile(evaluate(step), 0, outputs),
+    return (
+        on_every_tile(np.linalg.inv(_evaluation(points, points)).T, slice(start, stop)),
+        on_every_tile(_evaluation(points, step), slice(outputs)),
     )
+
+
+@lru_cache(maxsize=256)
+def _tiling(input_shape: tuple, weight_shape: tuple, padding: tuple) -> tuple:
+    """The two axes, the blocks of tiles and the filters' transform."""
+    down, across = map(Axis, input_shape[2:], weight_shape[2:], padding)
+    fewer, more = sorted(weight_shape[:2])
+    # Each block reads all the filters, so it is no smaller than they are.
+    rows = max(BLOCK / (down.points * across.points * more), fewer)
+    tiles = max(1, int(rows / input_shape[0]))
+    high = min(tiles, down.tiles, MOST_TILES)
+    blocks = list(product(down.blocks(high), across.blocks(min(tiles // high, MOST_TILES))))
+    transform = np.einsum("jc,ir->jirc", across.filter, down.filter)
+    return down, across, blocks, transform.reshape(down.points * across.points, -1)
 
 
 class Tiles:
     """A stride-1 convolution. In between, arrays are [point, tile × batch, channel]."""
 
-    def __init__(self, weight: np.ndarray, padding: tuple) -> None:
-        self.weight, self.padding = weight, padding
+    def __init__(self, input_shape: tuple, weight: np.ndarray, padding: tuple) -> None:
+        tiling = _tiling(input_shape, weight.shape, padding)
+        self.down, self.across, self.blocks, self.filter_transform = tiling
+        self.weight = weight
+        self.filters = self._filters_at_points(weight.swapaxes(0, 1))
 
-    def forward(self, x: np.ndarray) -> np.ndarray:
-        outputs, inputs, rows, columns = self.weight.shape
-        self.batch = x.shape[2]
-        self.down = transforms(x.shape[0], rows, self.padding[0])
-        self.across = transforms(x.shape[1], columns, self.padding[1])
-        self.filter_transform = np.einsum("jc,ir->jirc", self.across.filter, self.down.filter)
-        self.filter_transform = self.filter_transform.reshape(-1, rows * columns)
-        filters = self.filter_transform @ self.weight.reshape(outputs * inputs, -1).T
-        self.filters = filters.reshape(-1, outputs, inputs)
-        self.tiles = self._to_points(x, self.down.input, self.across.input)
-        products = self.tiles @ self.filters.swapaxes(1, 2)
-        return self._from_points(products, self.down.output, self.across.output)
+    def forward(self, x: np.ndarray, needs_input_gradient: bool) -> tuple[np.ndarray, Backward]:
+        shape, (outputs, inputs) = x.shape, self.weight.shape[:2]
+        y = np.empty((self.down.outputs, self.across.outputs, shape[2], outputs), np.float32)
+        tiles = []
+        for (in_rows, out_rows), (in_columns, out_columns) in self.blocks:
+            tiles.append(self._to_points(x, in_rows, in_columns))
+            block = y[out_rows.place, out_columns.place]
+            self._from_points(tiles[-1] @ self.filters, out_rows, out_columns, block)
 
-    def arrange(self, gradient: np.ndarray) -> np.ndarray:
-        return self._to_points(gradient, self.down.output, self.across.output)
+        def backward(gradient: np.ndarray) -> tuple:
+            of_filters = np.zeros_like(self.filters)
+            of_input = np.zeros(shape, np.float32) if needs_input_gradient else None
+            filters = self._filters_at_points(self.weight)
+            for spans, seen in zip(self.blocks, tiles, strict=True):
+                (in_rows, out_rows), (in_columns, out_columns) = spans
+                at_points = self._to_points(gradient, out_rows, out_columns)
+                of_filters += seen.swapaxes(1, 2) @ at_points
+                if of_input is not None:
+                    block = of_input[in_rows.place, in_columns.place]
+                    part = np.empty(block.shape, np.float32)
+                    self._from_points(at_points @ filters, in_rows, in_columns, part)
+                    block += part  # Blocks overlap.
+            of_weight = of_filters.reshape(len(filters), -1).T @ self.filter_transform
+            return of_input, of_weight.reshape(inputs, outputs, *self.weight.shape[2:]).swapaxes(
+                0, 1
+            )
 
-    def weight_gradient(self, gradient: np.ndarray) -> np.ndarray:
-        at_points = (gradient.swapaxes(1, 2) @ self.tiles).reshape(len(gradient), -1)
-        return (at_points.T @ self.filter_transform).reshape(self.weight.shape)
+        return y, backward
 
-    def input_gradient(self, gradient: np.ndarray) -> np.ndarray:
-        return self._from_points(gradient @ self.filters, self.down.input, self.across.input)
+    def _filters_at_points(self, weight: np.ndarray) -> np.ndarray:
+        taps = weight.reshape(-1, self.filter_transform.shape[1])
+        return (self.filter_transform @ taps.T).reshape(-1, *weight.shape[:2])
 
-    def _to_points(self, x: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
+    def _to_points(self, x: np.ndarray, rows: Span, columns: Span) -> np.ndarray:
+        x = x[rows.place, columns.place]
         height, width, _, channels = x.shape
-        x = across @ x.reshape(height, width, -1)
-        x = down @ x.reshape(height, len(self.across.filter), -1).swapaxes(0, 1)
+        x = x.reshape(height, width, -1)
+        if self.across.points > 1:  # With one point, the transform is the identity.
+            x = columns.matrix @ x
+        x = x.reshape(height, self.across.points, -1).swapaxes(0, 1)
+        if self.down.points > 1:
+            x = rows.matrix @ x
         return x.reshape(len(self.filters), -1, channels)
 
-    def _from_points(self, x: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
-        height, width = down.shape[1], across.shape[1]
-        x = x.reshape(len(self.across.filter), len(down), -1)
-        rows = np.empty((height, len(x), x.shape[2]), np.float32)
-        np.matmul(down.T, x, out=rows.swapaxes(0, 1))
-        x = across.T @ rows.reshape(height, len(across), -1)
-        return x.reshape(height, width, self.batch, -1)
+    def _from_points(self, x: np.ndarray, rows: Span, columns: Span, out: np.ndarray) -> None:
+        height, width = out.shape[:2]
+        x = x.reshape(self.across.points, len(rows.matrix), -1)
+        if self.down.points > 1:
+            between = np.empty((height, len(x), x.shape[2]), np.float32)
+            np.matmul(rows.matrix.T, x, out=between.swapaxes(0, 1))
+        else:
+            between = x.swapaxes(0, 1)
+        between = between.reshape(height, len(columns.matrix), -1)
+        np.matmul(columns.matrix.T, between, out=out.reshape(height, width, -1))
