@@ -5,6 +5,7 @@ import numpy as np
 
 from paddle_mnist.pictures.boxes import Box
 from paddle_mnist.pictures.filters import block, border, grey, scaled
+from paddle_mnist.pictures.style import SampleStyle
 
 
 def find_product(pixels: np.ndarray) -> tuple[np.ndarray, Box] | None:
@@ -32,11 +33,12 @@ def find_product(pixels: np.ndarray) -> tuple[np.ndarray, Box] | None:
     return (negative * inside)[box.window], box
 
 
-def product_sample(product: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def product_sample(product: np.ndarray, size: tuple[int, int], style: SampleStyle) -> np.ndarray:
     """Fit the longer side, sharpen, centre, and use the whole range of greys."""
-    small = scaled(product, min(size[0] / product.shape[0], size[1] / product.shape[1]))
+    fits = min(size[0] / product.shape[0], size[1] / product.shape[1])
+    small = scaled(product, style.fill * fits)
     sample = np.zeros(size, np.float32)
     top, left = (size[0] - small.shape[0]) // 2, (size[1] - small.shape[1]) // 2
     sample[top : top + small.shape[0], left : left + small.shape[1]] = small
     sharp = np.maximum(sample + 0.8 * (sample - cv2.GaussianBlur(sample, (0, 0), 1)), 0)
-    return (sharp * (255 / max(sharp.max(), 1))).round().astype(np.uint8)
+    return style.paint((sharp * (255 / max(sharp.max(), 1))).round())

@@ -8,7 +8,7 @@ import numpy as np
 
 from paddle_mnist.pictures import Picture
 from paddle_mnist.pictures.boxes import Box, Place
-from paddle_mnist.pictures.conversion import glyph_sample, is_centred, is_sample
+from paddle_mnist.pictures.conversion import glyph_sample
 from paddle_mnist.pictures.decode import decode
 from paddle_mnist.pictures.filters import grey, waist
 from paddle_mnist.pictures.leftovers import with_doubts

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from paddle_mnist.data.importers.file import File, blaming
-from paddle_mnist.data.importers.headings import LABEL_HEADING
+from paddle_mnist.data.importers.cells import LABEL_HEADING, check_labels
 from paddle_mnist.data.importers.parts import (
     SPLIT_WORDS,
     PartArrays,
@@ -61,9 +61,8 @@ def _read(file: File, everything: list[File], wanted: Wanted) -> PartArrays:
     if is_unlabelled(np.array([label for _, _, label in entries])):
         return {}
     names = _class_names(file, everything)
+    check_labels({number: label for number, _, label in entries})
     for number, _, label in entries:
-        if not label:
-            raise UserError(f"line {number} has no label after the picture's path.")
         if names and label.isdecimal() and label not in names:
             raise UserError(f"line {number} has label {label}, which the label list lacks.")
     images, kept = read_pictures(pictures, wanted)
@@ -83,7 +82,7 @@ def _entries(file: File) -> list[tuple[int, str, str]]:
             continue
         written, label = split(line) if len(line) < 1000 else ("", "")
         if has_picture_name(Path(written)):
-            is_number = re.fullmatch(r"\d{1,9}(\.0+)?", label)
+            is_number = re.fullmatch(r"\d{1,9}(\.0+)?|\d(\.\d+)?[eE]\+0\d", label)
             entries.append((number, written, str(int(float(label))) if is_number else label))
         elif entries or number > 50:  # A title or a header may stand above the first entry.
             raise UserError(f"line {number} is not a picture's path and a label: {line[:60]!r}.")

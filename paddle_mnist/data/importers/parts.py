@@ -4,12 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from paddle_mnist.data.importers.file import File
 from paddle_mnist.data.samples import Kind
+
+if TYPE_CHECKING:
+    from paddle_mnist.pictures.style import SampleStyle
 
 SplitName = Literal["train", "validation", "test"]
 # "classes" puts text labels in their order, and "names" names the labels 0, 1, 2...
@@ -39,8 +42,9 @@ WORD = re.compile(r"(?i:idx\d|t10k|arr_\d|\(\d\))|[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W\d
 class Wanted:
     """What the parts of a set are read for."""
 
-    kind: Kind = "handwriting"  # Picture files are converted to this kind and size.
+    kind: Kind = "handwriting"  # Picture files are converted to this kind, size and style.
     size: tuple[int, int] = (28, 28)
+    style: "SampleStyle | None" = None
     labelled: bool = True  # Or else every sample, for a model to predict its label.
 
 

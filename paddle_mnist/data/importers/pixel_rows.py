@@ -12,7 +12,7 @@ from itertools import islice
 import numpy as np
 
 from paddle_mnist.data.importers.file import CHUNK, File, blaming
-from paddle_mnist.data.importers.headings import columns_by_name, label_column
+from paddle_mnist.data.importers.cells import columns_by_name, label_column
 from paddle_mnist.data.importers.parts import (
     FORMS,
     PartArrays,
@@ -21,11 +21,10 @@ from paddle_mnist.data.importers.parts import (
     split_of,
 )
 from paddle_mnist.data.importers.values import compact
+from paddle_mnist.data.importers.cells import NUMBER, labels_in, to_number
 from paddle_mnist.errors import UserError
 
 SEPARATORS = ["\t", ";", "|", ",", " "]
-NO_LABEL = re.compile(r"|#[A-Z/0]+[!?]?|(?i:nan|n/a|total)|[合总]计|.{256,}")
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 NUMBER_IN_ROW = re.compile(rb"\d[\0\" ]*[,;\t| ]")
 NumberedLines = list[tuple[int, str]]  # line numbers and lines
 
@@ -77,7 +76,7 @@ def _read(file: File, wanted: Wanted) -> PartArrays:
         images = np.concatenate([_pixels(rows, layout, pixels) for rows in _batches(file, layout)])
         if label is None:
             return {(split, "images"): images}
-        return {(split, "images"): images, (split, "labels"): _labels(cells[label])}
+        return {(split, "images"): images, (split, "labels"): labels_in(cells[label])}
 
 
 def _first_row(file: File) -> tuple[int, str, list[str], list[str]]:
@@ -132,7 +131,7 @@ def _label_is_last(file: File, layout: TableColumns) -> bool:
     # Rows from all over the file, which may be sorted by class.
     lines = (line for rows in _batches(file, layout) for _, line in rows[:: 1 + len(rows) // 100])
     cells = (_cells(line, layout.separator) for line in lines)
-    values = np.array([[_number(row[i]) for i in ends] for row in cells if len(row) > ends[2]]).T
+    values = np.array([[to_number(row[i]) for i in ends] for row in cells if len(row) > ends[2]]).T
     first, last = _unlikeness(*values[:2]), _unlikeness(*values[2:])
     if last < 0.1 or first > 2 * last:
         return False
@@ -145,18 +144,14 @@ def _label_is_last(file: File, layout: TableColumns) -> bool:
 
 
 def _unlikeness(values: np.ndarray, pixels: np.ndarray) -> float:
-    """From 0 to 1, as in the Kolmogorov-Smirnov test. Text is surely no pixel, a fraction is."""
+    """From 0 to 1, as in the Kolmogorov-Smirnov test. Text is no pixel; zeros and fractions are."""
     if np.isnan(values).mean() > 0.5:
         return np.inf
-    if (values % 1 > 0).mean() > 0.1:
+    if not values.any() or (values % 1 > 0).mean() > 0.1:
         return 0
     levels = np.union1d(values, pixels)
     below = [np.searchsorted(np.sort(some), levels, "right") for some in (values, pixels)]
     return float(np.abs(below[0] - below[1]).max() / len(values))
-
-
-def _number(cell: str) -> float:
-    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else math.nan
 
 
 def _batches(file: File, layout: TableColumns) -> Iterator[NumberedLines]:
@@ -199,20 +194,7 @@ def _numbers(number: int, line: str, layout: TableColumns, columns: list[int]) -
     for column in columns:
         if not NUMBER.fullmatch(cell := cells[column]):
             raise UserError(f"line {number}, column {column + 1} is {cell[:20]!r}, not a number.")
-        yield _number(cell)
-
-
-def _labels(cells: dict[int, str]) -> np.ndarray:
-    words = Counter(cell for cell in cells.values() if not NUMBER.fullmatch(cell))
-    wrong = set(filter(NO_LABEL.fullmatch, words))
-    if 2 * words.total() < len(cells):  # Among numbers, these are slips and not classes.
-        wrong |= {w for w, n in words.items() if (n == 1 and len(w) > 1) or w in ("NA", "NULL")}
-    for number, cell in cells.items():
-        if cell in wrong:
-            raise UserError(f"line {number} has no label ({cell[:20]!r}). Add it or drop the row.")
-    if words:
-        return np.array(list(cells.values()))
-    return np.array([_number(cell) for cell in cells.values()])
+        yield to_number(cell)
 
 
 def _column(file: File, layout: TableColumns, column: int) -> Iterator[tuple[int, str]]:

@@ -1,5 +1,6 @@
-"""What the headings of a table say about its columns."""
+"""What the headings and cells of a table or list say: which column is the label, and is it one."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from paddle_mnist.errors import UserError
 LABEL_HEADING = re.compile(r"(label|class|target|digit|category|y)s?|标签|类别")
 INDEX_HEADING = re.compile(r"(image.?)?id|index|unnamed: 0|__index_level_0__|序号|")
 ID_HEADING = re.compile(r".*(id|no\.?|number|index|idx|row|file|filename|path|编号)")
+NO_LABEL = re.compile(r"|#[A-Z/0]+[!?]?|(?i:nan|n/a|total)|[合总]计|.{256,}")
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 LARGEST_ALPHABET = 100  # Up to so many rows may each show another class.
 
 
@@ -47,3 +50,25 @@ def _holds_labels(heading: str, cells: Sequence) -> bool:
     if LABEL_HEADING.fullmatch(heading) or len(different) < len(cells):
         return True
     return not ID_HEADING.fullmatch(heading) and len(cells) <= LARGEST_ALPHABET
+
+
+def check_labels(cells: dict[int, str]) -> None:
+    """Refuse an empty cell, a spreadsheet's error or a slip. `cells` go by their line numbers."""
+    words = Counter(cell for cell in cells.values() if not NUMBER.fullmatch(cell))
+    wrong = set(filter(NO_LABEL.fullmatch, words))
+    if 2 * words.total() < len(cells):  # Among numbers, these are slips and not classes.
+        wrong |= {w for w, n in words.items() if (n == 1 and len(w) > 1) or w in ("NA", "NULL")}
+    for number, cell in cells.items():
+        if cell in wrong:
+            raise UserError(f"line {number} has no label ({cell[:20]!r}). Add it or drop the row.")
+
+
+def labels_in(cells: dict[int, str]) -> np.ndarray:
+    """Numbers if all are, and else texts."""
+    check_labels(cells)
+    numbers = np.array([to_number(cell) for cell in cells.values()])
+    return np.array(list(cells.values())) if np.isnan(numbers).any() else numbers
+
+
+def to_number(cell: str) -> float:
+    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else math.nan
