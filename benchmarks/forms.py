@@ -4,6 +4,7 @@ import gzip
 import json
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -44,3 +45,14 @@ def write_pictures(folder: Path, samples: Samples) -> None:
     for index, (image, label) in enumerate(zip(samples.images, samples.labels, strict=True)):
         (folder / str(label)).mkdir(parents=True, exist_ok=True)
         Image.fromarray(image).save(folder / f"{label}/{index}.png")
+
+
+def write_parquet(folder: Path, halves: dict[str, Samples]) -> None:
+    """As on Hugging Face, with a PNG in each row."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    for name, half in halves.items():
+        pictures = [{"bytes": cv2.imencode(".png", image)[1].tobytes()} for image in half.images]
+        table = pa.table({"image": pictures, "label": half.labels})
+        pq.write_table(table, folder / f"{name}.parquet")

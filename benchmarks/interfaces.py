@@ -71,6 +71,7 @@ def data(rounds: int) -> None:
         "compressed npz": lambda folder: forms.write_npz(folder, halves),
         "CSV": lambda folder: forms.write_csv(folder, halves),
         "the course's JSON": lambda folder: forms.write_json(folder, halves),
+        "Parquet of PNGs": lambda folder: forms.write_parquet(folder, halves),
         "10,000 PNG files": lambda folder: forms.write_pictures(folder, halves["test"]),
     }
     header("form", "seconds", "peak MB")

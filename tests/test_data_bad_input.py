@@ -187,6 +187,7 @@ CASES = {
     "bad zipped picture": ({"a.zip": zipped({"a/1.png": PICTURE, "b/2.png": b""})}, "b/2.png"),
     "lost picture": ({"b/1.png": PICTURE, "train.txt": "\na/1.png 0"}, "line 2", "a/1.png"),
     "moved picture": ({"1.png": PICTURE, "train.txt": "a/1.png 0"}, "line 1", "a/1.png"),
+    "listed error": (listed([0, 1, "NaN", 0, 1], "a\nb"), "line 3", "no label"),
     "bad line": ({"1.png": PICTURE, "train.txt": "1.png 0\n2 1"}, "train.txt", "line 2"),
     "unnamed label": ({"1.png": PICTURE, "train.txt": "1.png 2", "labels.txt": "a"}, "label 2"),
 }

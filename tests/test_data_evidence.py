@@ -151,3 +151,10 @@ def test_matlabs_flat_pictures_come_upright(tmp_path, digits, order):
     rows = np.stack([image.ravel(order) for image in digits.images])
     savemat(tmp_path / "a.mat", {"data": rows.T, "label": digits.labels})
     assert_same(import_data(tmp_path / "a.mat").train, digits)
+
+
+def test_bold_samples_that_fill_their_frame_stay_as_they_are(tmp_path):
+    images = np.zeros((20, 28, 28), np.uint8)
+    images[:, :, 10:18] = images[::5, :, :6] = images[::5, :, -6:] = images[::5, :6] = 255
+    samples = Samples(images, TRAIN.labels)
+    assert_same(import_data(write(tmp_path, folders(samples, "{label}/{i}.png"))).train, samples)

@@ -10,7 +10,6 @@ from benchmarks.handwriting import on_paper, write
 from paddle_mnist.data.dataset import load_data
 from paddle_mnist.errors import UserError
 from paddle_mnist.pictures import to_sample
-from paddle_mnist.pictures.conversion import is_centred
 from paddle_mnist.pictures.filters import cropped, stroke_width
 
 
@@ -19,7 +18,7 @@ def test_a_digit_is_boxed_centred_and_inked_as_in_mnist(pen):
     sample = to_sample(on_paper(write("3", height=200, at=(0.2, 0.4), pen=pen)), "handwriting")
     assert (sample.shape, sample.dtype) == ((28, 28), np.uint8)
     assert max(cropped(sample, 0).shape) == 20
-    assert is_centred(sample)
+    assert np.abs(np.average(np.argwhere(sample), 0, sample[sample > 0]) - 14).max() <= 0.5
     assert 2 < stroke_width(sample) < 3.5
 
 

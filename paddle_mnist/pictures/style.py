@@ -22,7 +22,7 @@ class SampleStyle(BaseModel):
     ink: Grey = 255
     two_tone: bool = False  # no greys between the two
     fill: Share = 20 / 28  # the writing's extent, where it comes nearest to the frame
-    widen: float = Field(1, gt=0, le=100)  # how writing was stretched to an oblong frame
+    widen: float = Field(default=1, gt=0, le=100)  # how writing was stretched to an oblong frame
     fixed_width: Share | None = None  # where all writing was stretched to one width
     pen: Share = 0.12  # the width of a stroke, as a share of the writing's longer side
     by_mass: bool = True  # Whether the centre of mass is placed, or that of the writing's box.

@@ -8,12 +8,13 @@ import numpy as np
 
 from paddle_mnist.pictures import Picture
 from paddle_mnist.pictures.boxes import Box, Place
-from paddle_mnist.pictures.conversion import glyph_sample
+from paddle_mnist.pictures.conversion import glyph_sample, ready_sample
 from paddle_mnist.pictures.decode import decode
-from paddle_mnist.pictures.filters import grey, waist
+from paddle_mnist.pictures.filters import waist
 from paddle_mnist.pictures.leftovers import with_doubts
 from paddle_mnist.pictures.marks import Mark, merged
 from paddle_mnist.pictures.page import Page, find_writing
+from paddle_mnist.pictures.style import MNIST_STYLE, SampleStyle
 from paddle_mnist.pictures.words import Word
 from paddle_mnist.reading.recogniser import Recogniser
 from paddle_mnist.reading.result import DOUBTED, Field, Item
@@ -40,11 +41,12 @@ class GlyphRecogniser(Recogniser[Pieces]):
 
     def find(self, picture: Picture) -> list[list[Pieces]]:
         photo, size = decode(picture), self.model.info.image_size
-        if is_sample(photo, size) and is_centred(grey(photo.pixels)):
+        style = MNIST_STYLE
+        if (sample := ready_sample(photo, size, style)) is not None:
             box = (0, 0, *photo.size)
-            return [[Pieces("{}", [(grey(photo.pixels), box)], box)]]
+            return [[Pieces("{}", [(sample, box)], box)]]
         page = find_writing(picture, photo)
-        return [[_pieces(page, word, size) for word in line] for line in with_doubts(page)]
+        return [[_pieces(page, word, size, style) for word in line] for line in with_doubts(page)]
 
     def read(self, words: list[Pieces], /) -> list[Field]:
         samples = [sample for word in words for sample, _ in word.digits]
@@ -65,12 +67,12 @@ class GlyphRecogniser(Recogniser[Pieces]):
         return fields
 
 
-def _pieces(page: Page, word: Word, size: tuple[int, int]) -> Pieces:
+def _pieces(page: Page, word: Word, size: tuple[int, int], style: SampleStyle) -> Pieces:
     pattern, digits, is_clear = "", [], word.is_clear
     bodies, signs = word.bodies, dict(word.signs)
     for glyph in word.glyphs:
         if glyph in bodies:
-            found = _digits(page, glyph, size)
+            found = _digits(page, glyph, size, style)
             pattern += "{}" * len(found)
             digits += found
             is_clear &= len(found) == 1
@@ -81,7 +83,7 @@ def _pieces(page: Page, word: Word, size: tuple[int, int]) -> Pieces:
     return Pieces(pattern, digits, merged(word.glyphs).box.placed(page.frame), is_clear)
 
 
-def _digits(page: Page, glyph: Mark, size: tuple[int, int]) -> list[Digit]:
+def _digits(page: Page, glyph: Mark, size: tuple[int, int], style: SampleStyle) -> list[Digit]:
     """A glyph too wide for one digit is cut at its waists."""
     ink, box = page.cut_out(glyph)
     left, top, right, bottom = glyph.box
@@ -92,7 +94,9 @@ def _digits(page: Page, glyph: Mark, size: tuple[int, int]) -> list[Digit]:
     cuts = [left, *(box.left + waist(ink, x - pitch / 4, x + pitch / 4) for x in middles)]
     return [
         (
-            glyph_sample(ink[:, start - box.left : end - box.left] if count > 1 else ink, size),
+            glyph_sample(
+                ink[:, start - box.left : end - box.left] if count > 1 else ink, size, style
+            ),
             Box(start, top, end, bottom).placed(page.frame),
         )
         for start, end in zip(cuts, [*cuts[1:], right], strict=True)

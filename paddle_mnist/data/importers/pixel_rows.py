@@ -3,7 +3,6 @@
 import csv
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -11,8 +10,14 @@ from itertools import islice
 
 import numpy as np
 
+from paddle_mnist.data.importers.cells import (
+    NUMBER,
+    columns_by_name,
+    label_column,
+    labels_in,
+    to_number,
+)
 from paddle_mnist.data.importers.file import CHUNK, File, blaming
-from paddle_mnist.data.importers.cells import columns_by_name, label_column
 from paddle_mnist.data.importers.parts import (
     FORMS,
     PartArrays,
@@ -21,7 +26,6 @@ from paddle_mnist.data.importers.parts import (
     split_of,
 )
 from paddle_mnist.data.importers.values import compact
-from paddle_mnist.data.importers.cells import NUMBER, labels_in, to_number
 from paddle_mnist.errors import UserError
 
 SEPARATORS = ["\t", ";", "|", ",", " "]
