@@ -34,7 +34,7 @@ def test_convolution(channels, kernel, stride, padding, size, batch, bias):
 
 
 @quick
-@given(pairs(1, 5), pairs(0, 2), pairs(5, 30))
+@given(pairs(1, 7), pairs(0, 3), pairs(7, 30))
 def test_convolution_in_winograd_range(kernel, padding, size):
     paddle.seed(1)
     assert_same(nn.Conv2D(8, 5, kernel, padding=list(padding)), (33, 8, *size))

@@ -24,8 +24,9 @@ class Chain:
         self.inputs = [x, *(each for kernel in kernels for each in kernel.parameters)]
         self.is_wanted = [not each.stop_gradient for each in self.inputs]
         self.learns = paddle.is_grad_enabled() and any(self.is_wanted)
-        # Each kernel's Python code is one more handover. Dense layers alone split their weights.
-        cost = sum(kernel.cost for kernel in self.kernels) / len(self.kernels)
+        # The Python code of two kernels weighs as much as a handover. Dense layers alone split
+        # their weights instead of the batch.
+        cost = sum(kernel.cost for kernel in self.kernels) / (len(self.kernels) / 2)
         self.parts = even_parts(self.shape[0], cost if x.ndim == 4 else 0)
         self.team = Team(len(self.parts))
 

@@ -1,7 +1,7 @@
 """Convolution as matrix products."""
 
 from collections.abc import Sequence
-from math import prod
+from math import gcd, prod
 
 import numpy as np
 import paddle
@@ -50,8 +50,9 @@ class Patches:
         top, left = convolution.padding
         self.padded_shape = (channels, height + 2 * top, width + 2 * left)
         self.inside = np.s_[:, top : top + height, left : left + width]
-        # Thin products are much faster in pieces that fit the cache: one for each output row.
-        self.pieces = self.sides[0] if convolution.window <= SMALL_WINDOW else 1
+        # Thin products are much faster in pieces that fit the cache: up to four for each row.
+        is_thin = convolution.window <= SMALL_WINDOW
+        self.pieces = self.sides[0] * gcd(self.sides[1], 4) if is_thin else 1
 
     def forward(self, x: np.ndarray, needs_input_gradient: bool) -> tuple[np.ndarray, Backward]:
         batch = x.shape[2]

@@ -14,6 +14,8 @@ import numpy as np
 import paddle
 from paddle import _C_ops
 
+from paddle_mnist.ops.memory import CPU
+
 # From the output's gradient, and whether `create_graph` is on, to the gradient of each input.
 Gradients = Callable[[paddle.Tensor, bool], list[paddle.Tensor]]
 
@@ -29,7 +31,7 @@ def attached(y: paddle.Tensor, inputs: list[paddle.Tensor], gradients: Gradients
     keeper = _Keeper(1, np.float32)
     keeper.fill(1)
     keeper.gradients = gradients
-    kept = paddle.Tensor(value=keeper, place=paddle.CPUPlace(), zero_copy=True)
+    kept = paddle.Tensor(value=keeper, place=CPU, zero_copy=True)
     hooks, token = _Hooks(weakref.ref(keeper)), _token()
     links = [_C_ops.reshape(each, each.shape) for each in inputs]
     for number, link in enumerate(links):
@@ -42,7 +44,7 @@ def attached(y: paddle.Tensor, inputs: list[paddle.Tensor], gradients: Gradients
 
 
 def _token() -> paddle.Tensor:
-    return _C_ops.full([1], 1.0, paddle.float32, paddle.CPUPlace())
+    return _C_ops.full([1], 1.0, paddle.float32, CPU)
 
 
 def _disguise(tensor: paddle.Tensor, values: paddle.Tensor, hook: Callable) -> None:

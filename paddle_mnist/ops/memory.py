@@ -6,6 +6,9 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import paddle
+from paddle import _C_ops
+
+CPU = paddle.CPUPlace()
 
 
 def is_shareable(tensor: object) -> bool:
@@ -34,7 +37,7 @@ def view(tensor: paddle.Tensor) -> np.ndarray:
 
 def empty(shape: Sequence[int]) -> tuple[paddle.Tensor, np.ndarray]:
     """A new tensor, and the array through which to fill it."""
-    tensor = paddle.empty(shape, "float32")
+    tensor = _C_ops.empty(shape, paddle.float32, CPU)  # `paddle.empty` spends longer on checks.
     return tensor, view(tensor)
 
 

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import product
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddle_mnist.ops.kernel import Backward
 
 POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)  # And infinity. More would lose too much of float32.
-BLOCK = 300_000  # So many numbers stay in the cache from one step to the next.
+BLOCK = 200_000  # So many numbers stay in the cache from one step to the next.
 MOST_TILES = 4  # On a side of a block. The cost of a transform grows with their square.
 
 
@@ -27,7 +27,7 @@ def pays(input_shape: Sequence[int], weight_shape: Sequence[int], padding: Seque
     return (
         channels >= 8
         and height * width * batch >= 256
-        and 1 < max(kernel) <= 5
+        and max(kernel) <= len(POINTS)
         and all(side < size for side, size in zip(padding, kernel, strict=True))
     )
 
@@ -100,6 +100,10 @@ def _tiling(input_shape: tuple, weight_shape: tuple, padding: tuple) -> tuple:
     return down, across, blocks, transform.reshape(down.points * across.points, -1)
 
 
+def _added(new: np.ndarray, total: np.ndarray | None) -> np.ndarray:
+    return new if total is None else np.add(total, new, out=total)
+
+
 class Tiles:
     """A stride-1 convolution. In between, arrays are [point, tile × batch, channel]."""
 
@@ -119,13 +123,13 @@ class Tiles:
             self._from_points(tiles[-1] @ self.filters, out_rows, out_columns, block)
 
         def backward(gradient: np.ndarray) -> tuple:
-            of_filters = np.zeros_like(self.filters)
+            of_filters: Any = None
             of_input = np.zeros(shape, np.float32) if needs_input_gradient else None
             filters = self._filters_at_points(self.weight)
             for spans, seen in zip(self.blocks, tiles, strict=True):
                 (in_rows, out_rows), (in_columns, out_columns) = spans
                 at_points = self._to_points(gradient, out_rows, out_columns)
-                of_filters += seen.swapaxes(1, 2) @ at_points
+                of_filters = _added(seen.swapaxes(1, 2) @ at_points, of_filters)
                 if of_input is not None:
                     block = of_input[in_rows.place, in_columns.place]
                     part = np.empty(block.shape, np.float32)
@@ -162,4 +166,7 @@ class Tiles:
         else:
             between = x.swapaxes(0, 1)
         between = between.reshape(height, len(columns.matrix), -1)
-        np.matmul(columns.matrix.T, between, out=out.reshape(height, width, -1))
+        if self.across.points > 1:
+            np.matmul(columns.matrix.T, between, out=out.reshape(height, width, -1))
+        else:
+            out[...] = between.reshape(out.shape)
