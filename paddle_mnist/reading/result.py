@@ -8,11 +8,13 @@ from typing import Literal
 import numpy as np
 
 from paddle_mnist.pictures.boxes import Place, enclosing
+from paddle_mnist.pictures.cuts import Cut
 
 SURE = 0.85  # The least confidence that counts as "ok".
 DOUBTED = 0.5  # The most confidence left when the ink itself speaks against a reading.
 SIGNS = ".,-"
 UNKNOWN = "?"  # A letter or a scribble.
+MOSTLY_WORDS = 0.6  # of its written cells; the reader takes a few names for numbers
 
 Status = Literal["ok", "unsure", "blank", "error"]
 
@@ -39,6 +41,7 @@ class Field:
     box: Place
     items: list[Item] = field(default_factory=list, repr=False)  # Signs stand in the text only.
     seen: list[np.ndarray] = field(default_factory=list, repr=False)  # what the network was given
+    cut: Cut | None = field(default=None, repr=False, compare=False)  # how it looks, upright
 
     @property
     def status(self) -> Status:
@@ -67,42 +70,95 @@ def joined(fields: Sequence[Field], separator: str = "") -> Field:
     )
 
 
+def are_words(cells: Sequence[Field]) -> bool:
+    """Whether a row or column holds names or headings rather than numbers."""
+    words = sum(cell.text == UNKNOWN for cell in cells)
+    return words >= max(2, MOSTLY_WORDS * sum(bool(cell.text) for cell in cells))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every row has a cell for every column. A merged cell's text is in its top-left place."""
+
+    box: Place
+    rows: list[list[Field]]
+    after: int = 0  # how many lines of loose fields stand above it
+    is_one_field: bool = False  # It is only boxes, a digit in each, and so among the fields too.
+
+    @property
+    def texts(self) -> list[list[str]]:
+        return [[cell.text for cell in row] for row in self.rows]
+
+    @property
+    def doubts(self) -> set[tuple[int, int]]:
+        """Row and column of each cell to check: the unsure ones, but for names and headings."""
+        names = [are_words(column) for column in zip(*self.rows, strict=True)]
+        has_heading = are_words(self.rows[0])
+        return {
+            (y, x)
+            for y, row in enumerate(self.rows)
+            for x, cell in enumerate(row)
+            if cell.status == "unsure"
+            and not (cell.text == UNKNOWN and (names[x] or (y == 0 and has_heading)))
+        }
+
+    def to_json(self) -> dict:
+        return {"box": list(self.box), "rows": [[c.to_json() for c in row] for row in self.rows]}
+
+
 @dataclass(repr=False)
 class Reading:
-    """`text`, `status`, `confidence` and `items` sum up the fields in `lines`."""
+    """One page. `text`, `status`, `confidence` and `items` sum up its `lines` and `tables`."""
 
     path: str | None = None
-    lines: list[list[Field]] = field(default_factory=list)
-    message: str | None = None  # why the picture could not be opened
+    lines: list[list[Field]] = field(default_factory=list)  # what is written outside the tables
+    message: str | None = None  # why the page could not be opened
+    page: int = 1
+    tables: list[Table] = field(default_factory=list)
+    turned: int = 0  # degrees anticlockwise, to make it upright; boxes are not turned
 
     @property
     def fields(self) -> list[Field]:
         return [each for line in self.lines for each in line]
 
     @property
+    def written(self) -> list[Field]:
+        """The fields, and the cells that are not blank, from top to bottom."""
+        return [each for _, row in self._rows() for each in row if each.status != "blank"]
+
+    @property
     def text(self) -> str:
-        return "\n".join(" ".join(each.text for each in line) for line in self.lines)
+        """Spaces part the fields of a line, and tabs the cells of a row."""
+        return "\n".join(between.join(each.text for each in row) for between, row in self._rows())
 
     @property
     def items(self) -> list[Item]:
-        return [item for each in self.fields for item in each.items]
+        return [item for each in self.written for item in each.items]
 
     @property
     def seen(self) -> list[np.ndarray]:
-        return [image for each in self.fields for image in each.seen]
+        return [image for each in self.written for image in each.seen]
 
     @property
     def confidence(self) -> float:
         """The chance that the whole text is right; 0 where nothing was read."""
-        return prod(each.confidence for each in self.fields) if self.lines else 0.0
+        written = self.written
+        return prod(each.confidence for each in written) if written else 0.0
 
     @property
     def status(self) -> Status:
         if self.message:
             return "error"
-        if not self.lines:
+        if not self.written:
             return "blank"
         return "ok" if self.confidence >= SURE else "unsure"
+
+    def _rows(self) -> list[tuple[str, list[Field]]]:
+        rows = [(" ", line) for line in self.lines]
+        for table in reversed(self.tables):
+            if not table.is_one_field:
+                rows[table.after : table.after] = [("\t", row) for row in table.rows]
+        return rows
 
     def to_json(self) -> dict:
         return {
@@ -118,7 +174,9 @@ class Reading:
                 }
                 for item in self.items
             ],
+            "page": self.page,
             "fields": [each.to_json() for each in self.fields],
+            "tables": [table.to_json() for table in self.tables],
             **({"message": self.message} if self.message else {}),
         }
 

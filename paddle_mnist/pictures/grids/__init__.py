@@ -1,0 +1,116 @@
+"""Finding ruled tables.
+
+holes → ruling (flattening, tracing, lattice) → cells; `find_grids` runs these. Holes only show
+where a table is and how it lies. Its rows and columns come from its rules, so a stroke that
+splits a hole, or a gap that joins two, changes nothing.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from paddle_mnist.pictures.grids.cells import Cell, cut_cell, loose_ink, merge, walls
+from paddle_mnist.pictures.grids.holes import Search
+from paddle_mnist.pictures.grids.lattice import crossings
+from paddle_mnist.pictures.grids.ruling import Ruling, find_ruling
+from paddle_mnist.pictures.grids.stationery import PEN_OVER_PAPER, is_stationery
+
+FEWEST_CELLS = 3  # Two may be one cell with a tall stroke in it, and read well as loose fields.
+FEWEST_EMPTY_CELLS = 6  # Fewer, with nothing in them, are a character such as 田, or a window.
+RIM = 0.3  # Strokes from a table's outer cells reach this far beyond it, in cell heights.
+FEWEST_DRAWN = 3  # With fewer rows than this, a pen's frame relies on the paper's lines for rows.
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table that has been found, but not yet read."""
+
+    owners: np.ndarray  # [rows, columns]: the key of the cell that covers each place
+    cells: dict[int, Cell]
+    outline: np.ndarray  # [points, 2], in the picture
+    angle: float  # of its rows, in quarter turns clockwise: from -0.5 to 0.5
+
+
+def painted_out(pixels: np.ndarray, grids: list[Grid]) -> np.ndarray:
+    """The picture with bare paper in place of its tables."""
+    size = pixels.shape[1::-1]
+    # Most pixels of a table are paper, so their median is.
+    paper = cv2.medianBlur(np.ascontiguousarray(pixels[::11, ::11]), 9)
+    mask = np.zeros(pixels.shape[:2], np.uint8)
+    for grid in grids:
+        height = np.median(
+            [min(cell.cut.pixels.shape) * cell.cut.zoom for cell in grid.cells.values()]
+        )
+        outline = [grid.outline.astype(np.int32)]
+        cv2.fillPoly(mask, outline, (1,))
+        cv2.polylines(mask, outline, True, (1,), 1 + round(2 * RIM * height))
+    return cv2.copyTo(cv2.resize(paper, size), mask, pixels.copy())
+
+
+def find_grids(grey: np.ndarray) -> list[Grid]:
+    """The tables of a uint8 picture, the largest first."""
+    search = Search(grey)
+    grids: list[Grid] = []
+    tried: list[np.ndarray] = []
+    for holes in search.figures() + search.figures(dashed=True):
+        if _lies_in(holes[len(holes) // 2], tried) or not (ruling := find_ruling(grey, holes)):
+            continue
+        tried.append(_rim(ruling.corners))
+        for grid in _drawn_over(ruling, search, grey) or filter(None, [_to_grid(ruling)]):
+            if not _lies_in(grid.outline, [other.outline for other in grids]):
+                grids.append(grid)
+    return grids
+
+
+def _drawn_over(paper: Ruling, search: Search, grey: np.ndarray) -> list[Grid]:
+    """Lines that end in no frame may be the paper's own, with tables drawn over them."""
+    if not any(paper.borders):
+        return []
+    floor = PEN_OVER_PAPER * paper.strength
+    rulings = (find_ruling(grey, holes, floor) for holes in search.figures(floor))
+    grids = (_to_grid(ruling) for ruling in rulings if ruling)
+    return [grid for grid in grids if grid and min(grid.owners.shape) >= FEWEST_DRAWN]
+
+
+def _to_grid(ruling: Ruling) -> Grid | None:
+    """The cells, unless the lines are only those of squared or lined paper."""
+    left, right, top, bottom = ruling.borders
+    across = [rule for rule in (top, *ruling.across, bottom) if rule]
+    down = [rule for rule in (left, *ruling.down, right) if rule]
+    points = crossings(across, down)
+    if is_stationery(ruling, points):
+        return None
+    placed = ruling.window.to_picture(points.reshape(-1, 2)).reshape(points.shape)
+    ink = loose_ink(ruling.dark, ruling.ruled, ruling.unit)
+    owners = merge(walls(ruling.dark, across, down), walls(ruling.dark.T, down, across).T)
+    cells = {}
+    for key in np.unique(owners).tolist():
+        ys, xs = np.nonzero(owners == key)
+        corners = [ys[0], ys[0], ys[-1] + 1, ys[-1] + 1], [xs[0], xs[-1] + 1, xs[-1] + 1, xs[0]]
+        cells[key] = cut_cell(ruling.flat, ink, points[corners], placed[corners], ruling.unit)
+
+    written = np.isin(owners, [key for key, cell in cells.items() if cell.writing is not None])
+    x0, x1 = _used(written.max(axis=0), bool(left), bool(right))
+    y0, y1 = _used(written.max(axis=1), bool(top), bool(bottom))
+    owners = owners[y0:y1, x0:x1]
+    cells = {key: cells[key] for key in np.unique(owners).tolist()}
+    if len(cells) < (FEWEST_CELLS if written.any() else FEWEST_EMPTY_CELLS):
+        return None
+    x, y = ruling.window.warp.axes[0]
+    return Grid(owners, cells, _rim(placed[y0 : y1 + 1, x0 : x1 + 1]), np.arctan2(y, x) * 2 / np.pi)
+
+
+def _used(written: np.ndarray, starts_open: bool, ends_open: bool) -> tuple[int, int]:
+    """The range of columns to keep. An open one without writing is only the rules running on."""
+    return int(starts_open and not written[0]), len(written) - (ends_open and not written[-1])
+
+
+def _rim(points: np.ndarray) -> np.ndarray:
+    sides = points[0], points[:, -1], points[-1, ::-1], points[::-1, 0]
+    return np.concatenate(sides).astype(np.float32)
+
+
+def _lies_in(shape: np.ndarray, outlines: list[np.ndarray]) -> bool:
+    middle = shape.mean(axis=0).tolist()
+    return any(cv2.pointPolygonTest(each, middle, measureDist=False) >= 0 for each in outlines)

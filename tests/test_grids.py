@@ -1,0 +1,114 @@
+"""Finding tables, without reading them. The right answer is the form that was drawn."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.handwriting import BIRO, on_desk, on_paper, photographed, ruled, write
+from benchmarks.score_sheets import Form, draw, marks, sheet_of, snapshot
+from paddle_mnist.pictures.grids import find_grids, painted_out
+
+
+def grids_of(picture):
+    return find_grids(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY))
+
+
+def written(grid):
+    """Which places hold writing; of a merged cell, only the first."""
+    places = np.zeros(grid.owners.size, bool)
+    for key, first in zip(*np.unique(grid.owners, return_index=True), strict=True):
+        places[first] = grid.cells[key].writing is not None
+    return places.reshape(grid.owners.shape).tolist()
+
+
+def filled(form):
+    return [[bool(text) for text in row] for row in form.texts]
+
+
+def with_merged_cells(form):
+    form.texts[0], form.texts[1][0] = ["Name", "Marks", "", "", "Sum"], ""
+    form.texts[-1][:4] = ["Total", "", "", ""]
+    return replace(form, merged=[(0, 1, 1, 3), (0, 0, 2, 1), (len(form.texts) - 1, 0, 1, 4)])
+
+
+SHAPES = {
+    "perspective": ({}, {"slant": 0.16}),
+    "curved": ({}, {"curve": 0.035}),
+    "tilted": ({}, {"angle": 33}),
+    "small": ({"thickness": 1}, {"zoom": 0.45}),
+    "hand-ruled": ({"wobble": 7, "rule": BIRO, "thickness": 3, "height": 80}, {}),
+    "coloured": ({"coloured": True}, {}),
+    "open sides": ({"open_sides": True}, {}),
+    "faint": ({"rule": (195, 195, 190), "thickness": 1}, {}),
+    "dashed": ({"dashed": True, "thickness": 1}, {}),
+    "thick": ({"thickness": 8}, {}),
+    "writing across the rules": ({"writing": 1.05}, {}),
+    "small writing in tall cells": ({"height": 170, "writing": 0.22}, {}),
+}
+
+
+@pytest.mark.parametrize("seed", [11, 12])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_cell_is_in_its_place(shape, seed):
+    looks, view = SHAPES[shape]
+    form = replace(marks(7, 5, seed), **looks)
+    (grid,) = grids_of(snapshot(sheet_of(form, seed=seed)[0], seed=seed, **view))
+    assert written(grid) == filled(form)
+
+
+@pytest.mark.parametrize("size", [(1, 5), (6, 1), (2, 2)])
+def test_the_smallest_tables(size):
+    form = marks(*size, names=False, filled=1)
+    (grid,) = grids_of(snapshot(sheet_of(form)[0], slant=0.02))
+    assert written(grid) == filled(form)
+
+
+def test_merged_cells():
+    form = with_merged_cells(marks(7, 5))
+    (grid,) = grids_of(snapshot(sheet_of(form)[0]))
+    assert written(grid) == filled(form)
+    assert len(grid.cells) == 35 - 2 - 1 - 3
+
+
+def test_several_tables_and_where_their_cells_are():
+    page, middles = sheet_of(marks(6, 4, 1), marks(3, 5, 2))
+    for grid, expected in zip(grids_of(page), middles, strict=True):
+        found = [[grid.cells[key].corners.mean(axis=0) for key in row] for row in grid.owners]
+        np.testing.assert_allclose(found, expected, atol=2)
+
+
+@pytest.mark.parametrize("squared", [False, True])
+def test_a_table_drawn_over_the_lines_of_the_paper(squared):
+    form = replace(marks(5, 4), wobble=2, rule=BIRO, height=90)
+    page = ruled((1100, 760), 37, squared, colour=(170, 190, 215))
+    draw(page, form, (150, 130))
+    (grid,) = grids_of(snapshot(page))
+    assert written(grid) == filled(form)
+
+
+def test_small_writing_that_sits_on_a_rule_is_not_lost():
+    page, _ = sheet_of(Form([[""] * 3] * 3, [200] * 3, height=120))
+    ink = write("42", page.shape[1::-1], height=30, at=(0.5, 315 / len(page)))
+    (grid,) = grids_of(on_paper(ink, page))
+    assert written(grid) == [[False] * 3, [False, True, False], [False] * 3]
+
+
+@pytest.mark.parametrize("squared", [False, True])
+@pytest.mark.parametrize("pitch", [24, 45, 80])
+def test_lined_and_squared_paper_are_not_tables(pitch, squared):
+    page = on_paper(write("3.1411\n1908 41"), ruled(pitch=pitch, squared=squared, tilt=2))
+    assert grids_of(photographed(on_desk(page))) == []
+    page[:, 50:52] = page[:, 64:66] = page[:, 590:592] = (200, 90, 90)  # margins
+    assert grids_of(photographed(page)) == []
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 900), (28, 28)])
+def test_tiny_pictures(size):
+    assert find_grids(np.random.default_rng(0).integers(256, size=size, dtype=np.uint8)) == []
+
+
+def test_painting_out_leaves_bare_paper():
+    page = cv2.cvtColor(sheet_of(marks(5, 4))[0], cv2.COLOR_RGB2GRAY)
+    assert np.ptp(painted_out(page, find_grids(page))) < 5
