@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any
 from paddle_mnist.errors import UserError
 
 if TYPE_CHECKING:
-    from paddle_mnist.api import compare, inspect, load, read, show_samples, train
+    from paddle_mnist.api import compare, inspect, load, read, read_all, show_samples, train
     from paddle_mnist.data.dataset import IdxDataset
     from paddle_mnist.ops.accelerate import accelerated
+    from paddle_mnist.reading.spreadsheet import save_sheet, sheet_rows
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,6 +28,9 @@ __all__ = [
     "inspect",
     "load",
     "read",
+    "read_all",
+    "save_sheet",
+    "sheet_rows",
     "show_samples",
     "train",
 ]
@@ -36,7 +40,12 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'paddle_mnist' has no attribute '{name}'")
     import_module("paddle_mnist.runtime").start()
-    module = {"IdxDataset": "data.dataset", "accelerated": "ops.accelerate"}.get(name, "api")
+    module = {
+        "IdxDataset": "data.dataset",
+        "accelerated": "ops.accelerate",
+        "save_sheet": "reading.spreadsheet",
+        "sheet_rows": "reading.spreadsheet",
+    }.get(name, "api")
     return getattr(import_module(f"paddle_mnist.{module}"), name)
 
 

@@ -1,6 +1,6 @@
 """The functions of `import paddle_mnist as pm`. The commands call them too."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,6 +80,11 @@ def load(
 def read(picture: "Picture") -> "Reading":
     """Read a path, a PIL image or an array with the bundled reader."""
     return _reader().read(picture)
+
+
+def read_all(pictures: "Iterable[Picture] | Picture") -> "Iterator[Reading]":
+    """Read every page of pictures, PDFs and folders with the bundled reader."""
+    return _reader().read_all(pictures)
 
 
 def compare(*runs: Run | str | Path | list) -> "Comparison":

@@ -48,11 +48,19 @@ class Trained:
 
         return read(self.model, picture)
 
-    def read_all(self, pictures: Iterable["Picture"]) -> Iterator["Reading"]:
-        """Read many pictures, in batches. One that cannot be opened gets the status "error"."""
+    def read_all(self, pictures: "Iterable[Picture] | Picture") -> Iterator["Reading"]:
+        """Read every page, in batches. One that cannot be opened gets the status "error"."""
         from paddle_mnist.reading import read_all
 
         return read_all(self.model, pictures)
+
+    def predict(
+        self, samples: str | Path, output: str | Path | None = None, overwrite: bool = False
+    ) -> list[str]:
+        """The class of each sample in a file such as test.csv; `output` gets `ImageId,Label`."""
+        from paddle_mnist.reading.submission import predict_samples
+
+        return predict_samples(self.model, samples, output, overwrite)
 
     def evaluate(self, dataset: str | Path | None = None) -> Evaluation:
         """Answers on the test half of `dataset`; by default, of the model's own data."""

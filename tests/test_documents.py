@@ -24,10 +24,12 @@ def document(format, texts=TEXTS, **options):
 def test_every_page_is_read(format):
     Path("成绩.scan").write_bytes(document(format))
     lines = CliRunner().invoke(infer, ["成绩.scan", "--json"]).stdout.splitlines()
-    assert [(each["page"], each["text"]) for each in map(json.loads, lines)] == [*enumerate(TEXTS, 1)]
+    assert [(each["page"], each["text"]) for each in map(json.loads, lines)] == [
+        *enumerate(TEXTS, 1)
+    ]
     assert "成绩.scan, page 2: 567" in CliRunner().invoke(infer, ["成绩.scan"]).stdout
     assert [reading.text for reading in pm.read_all(document(format))] == TEXTS
-    with pytest.raises(pm.UserError, match="has 3 pages. Use read_all"):
+    with pytest.raises(pm.UserError, match="has 3 pages"):
         pm.read("成绩.scan")
 
 

@@ -28,7 +28,16 @@ def test_the_samples_of_the_docs():
     result = run(ROOT / "img.png", ROOT / "docs/images/page.jpg", "--json")
     readings = [json.loads(line) for line in result.stdout.splitlines()]
     assert [reading["text"] for reading in readings] == ["7", "3.1416\n-273\n1908 45"]
-    assert list(readings[0]) == ["path", "status", "text", "confidence", "items", "fields"]
+    assert list(readings[0]) == [
+        "path",
+        "status",
+        "text",
+        "confidence",
+        "items",
+        "page",
+        "fields",
+        "tables",
+    ]
     assert list(readings[0]["items"][0]) == ["label", "confidence", "box"]
     assert (readings[0]["status"], result.exit_code) == ("ok", 0)
     assert "bundled reader" in result.stderr

@@ -56,7 +56,18 @@ def test_csv_and_python_get_the_same_rows():
 
 def test_xlsx_colours_what_is_unsure_and_shows_what_is_no_number():
     sheet = openpyxl.load_workbook(pm.save_sheet(PAGES, "marks.xlsx")).active
-    assert [each.value for each in sheet[2]] == ["一班.pdf", 2, 1, 1, "ok", None, "?", "007", 85, None]
+    assert [each.value for each in sheet[2]] == [
+        "一班.pdf",
+        2,
+        1,
+        1,
+        "ok",
+        None,
+        "?",
+        "007",
+        85,
+        None,
+    ]
     coloured = {each.coordinate for row in sheet for each in row if each.fill.fill_type}
     assert coloured == {"G2", "G3", "G4", "I3", "J3", "I4", "G6"}
     anchors = {(image.anchor._from.row, image.anchor._from.col) for image in sheet._images}
@@ -93,7 +104,9 @@ def test_nothing_is_overwritten_unasked():
 
 def test_a_submission_for_unlabelled_samples(finished, mnist):
     header = ",".join(f"pixel{at}" for at in range(784))
-    np.savetxt("test.csv", mnist.test.images[:200].reshape(200, -1), "%d", ",", header=header, comments="")
+    np.savetxt(
+        "test.csv", mnist.test.images[:200].reshape(200, -1), "%d", ",", header=header, comments=""
+    )
     command = ["test.csv", "--checkpoint", str(finished.path), "--output"]
     assert CliRunner().invoke(infer, [*command, "submission.csv"]).exit_code == 0
     assert Path("submission.csv").read_bytes().startswith(b"ImageId,Label\r\n1,7\r\n")

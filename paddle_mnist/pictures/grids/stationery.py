@@ -11,7 +11,7 @@ TALLEST_WRITING = 4  # lines of the paper; a pen's stroke across more of them is
 BETWEEN_MARGINS = 0.75  # Of the closed columns of lined paper, one takes this share of the width,
 LONG_LINE = 5  # ... and is this many times as long as it is high.
 SQUARE = 1.35  # In perspective, the sides of squared paper's squares differ up to this much,
-MOST_ARE_SQUARE = 0.65  # ... in this share of its rows and columns; its edge cuts the others.
+MOST_ARE_SQUARE = 0.65  # ... over this share of its width; edges and margins cut the rest.
 MOST_SQUARES = 15  # A frame around more equal squares than this, both ways, is graph paper.
 
 
@@ -27,7 +27,7 @@ def is_stationery(ruling: Ruling, points: np.ndarray) -> bool:
         return True
     side = np.median(np.concatenate([widths, heights]))
     for sides in (widths, heights):
-        if np.mean(abs(np.log(sides / side)) < np.log(SQUARE)) < MOST_ARE_SQUARE:
+        if np.average(abs(np.log(sides / side)) < np.log(SQUARE), weights=sides) < MOST_ARE_SQUARE:
             return False
     fewest = min(len(widths), len(heights))
     runs_on = max(*overhangs(across, down), *overhangs(down, across)) > reach
