@@ -3,7 +3,7 @@ model: fast
 label_smoothing: 0.1
 optimizer: muon
 learning_rate: 0.01
-muon_rate: 0.06
+muon_factor: 6
 momentum: 0.7
 beta2: 0.95
 muon_decay: 0.3

@@ -6,7 +6,7 @@ augment: {rotate: 2, zoom: 0.05, shift: 1}
 loss: ctc
 optimizer: muon
 learning_rate: 0.004
-muon_rate: 0.004
+muon_factor: 1
 momentum: 0.9
 muon_decay: 0.1
 schedule: one_cycle

@@ -8,10 +8,12 @@
 Paddle is imported when one of these names is first used, which keeps `--help` quick.
 """
 
+import zlib  # noqa: F401 (Paddle 2.6 brings a zlib of its own, which crashes if it is loaded first.)
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from paddle_mnist.errors import UserError
+from paddle_mnist.version import __version__
 
 if TYPE_CHECKING:
     from paddle_mnist.api import compare, inspect, load, read, read_all, show_samples, train
@@ -19,10 +21,10 @@ if TYPE_CHECKING:
     from paddle_mnist.ops.accelerate import accelerated
     from paddle_mnist.reading.spreadsheet import save_sheet, sheet_rows
 
-__version__ = "0.1.0"
 __all__ = [
     "IdxDataset",
     "UserError",
+    "__version__",
     "accelerated",
     "compare",
     "inspect",

@@ -1,6 +1,7 @@
 """The functions of `import paddle_mnist as pm`. The commands call them too."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,18 +9,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import paddle
 from paddle import nn
+from paddle.callbacks import Callback
 
 from paddle_mnist.checkpoint import BUNDLED_READER, load_model
 from paddle_mnist.checkpoint.loading import is_finished_run
-from paddle_mnist.config import Scaling
-from paddle_mnist.data.batches import to_input
+from paddle_mnist.config import MODEL_FILE, Scaling
 from paddle_mnist.data.dataset import load_data
+from paddle_mnist.data.scaling import to_input
 from paddle_mnist.errors import UserError
 from paddle_mnist.models import build_network
-from paddle_mnist.models.inspection import Trace, trace
+from paddle_mnist.models.adapter import adapt
+from paddle_mnist.models.imported import import_network
+from paddle_mnist.models.inspection import Trace, copy_of, trace
 from paddle_mnist.recipes import resolve
 from paddle_mnist.results import Run, Trained
-from paddle_mnist.runtime import use_device
+from paddle_mnist.runtime import on_device
 
 if TYPE_CHECKING:
     from paddle_mnist.evaluation.charts import Chart
@@ -29,52 +33,71 @@ if TYPE_CHECKING:
 
 
 def train(
-    model: str | nn.Layer | None = None,
+    model: str | Path | nn.Layer | None = None,
     *,
     config: str | Path | None = None,
     overrides: Mapping[str, Any] | None = None,
     output: str | Path | None = None,
     resume: str | Path | None = None,
+    callbacks: Sequence[Callback] | Callback = (),
     **settings: Any,
 ) -> Run:
     """Train, test once, and write a run folder.
 
-    `model` is a name or your own Layer, which is trained in place. Any setting is a keyword, as
-    in `dataset="fashion"` or `network={"hidden": [64]}`. Keywords beat `overrides` (the `-o` of
-    the command), which beat the `config` file.
-    """
-    from paddle_mnist.training.run import resume_run, start_run
+    `model` is a name, "FILE.py:Class", or your own Layer, which is trained in place. Any setting
+    is a keyword, as in `dataset="fashion"` or `network={"hidden": [64]}`. Keywords beat
+    `overrides` (the `-o` of the command), which beat the `config` file.
 
-    own = model if isinstance(model, nn.Layer) else None
-    if isinstance(model, str):
-        settings["model"] = model
-    elif own is None and model is not None:
+    Four settings also take an object: `dataset` and `test_dataset` any Dataset or a pair
+    (images, labels), `loss` a function of (outputs, labels), and `optimizer` one of Paddle's.
+    """
+    from paddle_mnist.runs.given import Given
+    from paddle_mnist.runs.run import resume_run, start_run
+
+    if isinstance(model, str | Path):
+        settings["model"], model = str(model), None
+    elif not isinstance(model, nn.Layer | None):
         raise UserError(f"Give a model's name or a Layer, such as MyNet(), not {model!r}.")
-    changes = [overrides or {}, settings]
+    objects = {
+        key: settings.pop(key)
+        for key in ("dataset", "test_dataset", "loss", "optimizer")
+        if key in settings and not isinstance(settings[key], str | Path)
+    }
+    listed = (
+        list(callbacks) if isinstance(callbacks, Sequence) else [callbacks] if callbacks else []
+    )
+    given, changes = Given(model, callbacks=listed, **objects), [overrides or {}, settings]
     if resume is None:
-        return Run(start_run(config, changes, output, own), own)
-    if config or (output and Path(output).resolve() != Path(resume).resolve()):
+        folder, trained = start_run(config, changes, given, output)
+    elif config or (output and Path(output).resolve() != Path(resume).resolve()):
         raise UserError("A resumed run keeps its own config and folder: leave out -c and --output.")
-    return Run(resume_run(Path(resume), changes, own), own)
+    else:
+        folder, trained = resume_run(Path(resume), changes, given)
+    if trained is None:  # It had finished before.
+        return Run(folder, load(folder, network=model).model if model is not None else None)
+    if model is not None:  # The user may go on to train their Layer, or to load weights into it.
+        trained.network = copy_of(trained.network)
+    trained.network.eval()
+    return Run(folder, trained)
 
 
 def load(
     checkpoint: str | Path = BUNDLED_READER,
     *,
-    network: nn.Layer | None = None,
+    network: nn.Layer | str | None = None,
     scaling: Scaling | None = None,
     dataset: str | Path | None = None,
     device: str = "auto",
 ) -> Trained:
     """Open a run folder, a `.pdparams` file or an export; by default, the bundled reader.
 
-    `network` receives the weights of your own Layer. `scaling` and `dataset` say what a bare
-    `.pdparams` was trained on.
+    `network` is your own Layer, or "FILE.py:Class", which receives the weights. `scaling` and
+    `dataset` say what a bare `.pdparams` was trained on.
     """
-    use_device(device)
-    model = load_model(checkpoint, network=network, scaling=scaling, dataset=dataset)
+    with on_device(device):
+        model = load_model(checkpoint, network=network, scaling=scaling, dataset=dataset)
     path = Path(checkpoint).expanduser()
-    return Run(path, loaded=model) if is_finished_run(path) else Trained(path, loaded=model)
+    return (Run if is_finished_run(path) else Trained)(path, model)
 
 
 def read(picture: "Picture") -> "Reading":
@@ -100,11 +123,17 @@ def inspect(
 ) -> Trace:
     """Each layer's shape and range of values for a batch of 64 pictures."""
     data = load_data(dataset)
-    if isinstance(model, str):
+    classes, size = len(data.class_names), data.image_size
+    if isinstance(model, str) and MODEL_FILE.fullmatch(model):
+        model = import_network(model, classes, {})
+    elif isinstance(model, str):
         config = resolve(None, {"model": model})
-        model = build_network(config.model, len(data.class_names), data.image_size, config.network)
-    images = (data.train or data.any_half).images[:64]
-    return trace(model, paddle.to_tensor(to_input(images, scaling)))
+        model = build_network(config.model, classes, size, config.network)
+    images = paddle.to_tensor(to_input((data.train or data.any_half).images[:64], scaling))
+    try:
+        return trace(model, images)
+    except Exception:  # It takes its pictures in another form.
+        return trace(adapt(model, classes, size), images, model)
 
 
 def show_samples(dataset: str | Path = "mnist", count: int = 32, chinese: bool = False) -> "Chart":

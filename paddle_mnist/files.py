@@ -3,6 +3,9 @@
 import json
 import os
 import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -60,3 +63,12 @@ def empty_folder(folder: Path) -> Path:
 def results_folder(output: str | Path | None, stem: str) -> Path:
     """The user's choice, or else a new folder under `output/`."""
     return empty_folder(Path(output)) if output else new_folder(Path("output"), stem)
+
+
+@contextmanager
+def ascii_scratch_folder() -> Iterator[Path]:
+    """On Windows, Paddle opens only ASCII paths, and the usual one holds the user's name."""
+    places = [tempfile.gettempdir(), os.environ.get("PUBLIC"), os.environ.get("PROGRAMDATA")]
+    usable = (place for place in places if place and place.isascii() and os.access(place, os.W_OK))
+    with tempfile.TemporaryDirectory(dir=next(usable, None)) as folder:
+        yield Path(folder)

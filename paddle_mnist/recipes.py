@@ -6,14 +6,14 @@ from typing import Any
 
 import yaml
 
-from paddle_mnist.config import Config, validated
+from paddle_mnist.config import CUSTOM, MODEL_FILE, Config, model_name, validated
 from paddle_mnist.errors import UserError, unknown
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the folder inside the package; a clone has it beside the package.
 CONFIGS = PACKAGE / "configs" if (PACKAGE / "configs").is_dir() else PACKAGE.parent / "configs"
 LARGEST_FILE = 100_000  # bytes
-CUSTOM = "custom"  # The model name of a user's own Layer.
+ADAMW_DECAY = 0.01  # Paddle's default. Without any decay, AdamW would be Adam.
 
 
 def resolve(file: str | Path | None, *changes: Mapping[str, Any]) -> Config:
@@ -25,19 +25,20 @@ def resolve(file: str | Path | None, *changes: Mapping[str, Any]) -> Config:
     else:
         values = read_settings(Path(file))
         if (
-            "model" in wanted
-            and "model" in values
-            and str(wanted["model"]).lower() != values["model"]
+            "model" in values
+            and model_name(wanted.get("model", values["model"])) != values["model"]
         ):
             values.pop("network", None)  # Those options belong to the file's own network.
-    for each in changes:
+    for each in ({}, *changes):
         _apply(values, each)
+    if str(values.get("optimizer")).lower() == "adamw":
+        values.setdefault("weight_decay", ADAMW_DECAY)
     return validated(Config, values)
 
 
 def recipe(model: str, dataset: str = "") -> dict[str, Any]:
     """A model's tuned settings. A file in `fashion/` holds what differs for that set."""
-    model = model.lower()
+    model = CUSTOM if MODEL_FILE.fullmatch(model) else model.lower()
     names = sorted(path.stem for path in CONFIGS.glob("*.yaml"))
     if model not in names:
         raise unknown("model", model, (name for name in names if name != CUSTOM))
@@ -61,7 +62,7 @@ def read_settings(path: Path) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise UserError(f"{path} should hold lines of the form 'key: value'.")
     if isinstance(values.get("model"), str):
-        values["model"] = values["model"].lower()
+        values["model"] = model_name(values["model"])
     return values
 
 
@@ -70,7 +71,7 @@ def parse_override(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise UserError(f"-o takes key=value, as in -o batch_size=64, but got '{text}'.")
-    is_path = key.lower() in ("dataset", "init")
+    is_path = key.lower() in ("dataset", "test_dataset", "init", "model")
     return key, value if is_path else _parse(value, f"-o {text}")
 
 
@@ -88,6 +89,13 @@ def _apply(values: dict[str, Any], changes: Mapping[str, Any]) -> None:
         if isinstance(value, Mapping) and isinstance(values.get(key), dict):
             value = {**values[key], **value}
         values[key] = str(value.absolute()) if isinstance(value, Path) else value
+    if "muon_rate" in values:  # The same setting, given as a rate of its own.
+        rates = {
+            "muon_factor": values.pop("muon_rate"),
+            "learning_rate": values.get("learning_rate"),
+        }
+        given = validated(Config, {key: rate for key, rate in rates.items() if rate is not None})
+        values["muon_factor"] = given.muon_factor / given.learning_rate
 
 
 class _Loader(yaml.SafeLoader):

@@ -13,7 +13,9 @@ from paddle_mnist.checkpoint.loading import read_metrics
 from paddle_mnist.checkpoint.predictor import NetworkPredictor
 from paddle_mnist.errors import UserError
 from paddle_mnist.evaluation.held_out import samples_for
-from paddle_mnist.evaluation.metrics import Evaluation, evaluate
+from paddle_mnist.evaluation.metrics import Evaluation, score_model
+from paddle_mnist.models.inspection import copy_of
+from paddle_mnist.runtime import on_device
 
 if TYPE_CHECKING:
     from paddle_mnist.evaluation.charts import Chart
@@ -24,23 +26,27 @@ if TYPE_CHECKING:
 class Trained:
     """A trained model."""
 
-    def __init__(
-        self, path: Path, own: nn.Layer | None = None, loaded: Predictor | None = None
-    ) -> None:
-        self.path, self._own, self._model = path.absolute(), own, loaded
+    def __init__(self, path: Path, loaded: Predictor | None = None) -> None:
+        self.path, self._model = path.absolute(), loaded
 
     @property
     def model(self) -> Predictor:
         if self._model is None:
-            self._model = load_model(self.path, network=self._own)
+            with on_device("auto"):
+                self._model = load_model(self.path)
         return self._model
 
-    @property
+    @cached_property
     def network(self) -> nn.Layer:
-        """The `paddle.nn.Layer` itself."""
-        if not isinstance(self.model, NetworkPredictor):
+        """The `paddle.nn.Layer`. It is a copy: training it further leaves this model as it is."""
+        if isinstance(self.model, NetworkPredictor):
+            return copy_of(self.model.layer)
+        if self.model.info.export:
             raise UserError(f"{self.path} is an export. Give the run that it came from.")
-        return self.model.network
+        raise UserError(
+            f"The layers of {self.path} are your own. Name their code with --model FILE.py:Class, "
+            "or use pm.load(path, network=YourLayer())."
+        )
 
     def read(self, picture: "Picture") -> "Reading":
         """Read a path, a PIL image or an array."""
@@ -62,15 +68,15 @@ class Trained:
 
         return predict_samples(self.model, samples, output, overwrite)
 
-    def evaluate(self, dataset: str | Path | None = None) -> Evaluation:
+    def evaluate(self, dataset: Any = None) -> Evaluation:
         """Answers on the test half of `dataset`; by default, of the model's own data."""
-        return evaluate(self.model, samples_for(self.model.info, dataset))
+        return score_model(self.model, *samples_for(self.model, dataset))
 
     def export(self, output: str | Path, format: str = "paddle") -> Path:
         """Write a deployment model, `paddle` or `onnx`, and check it against this one."""
-        from paddle_mnist.deploy.export import export
+        from paddle_mnist.deploy.export import export_model
 
-        export(NetworkPredictor(self.model.info, self.network), Path(output), format)
+        export_model(self.model, Path(output), format)
         return Path(output)
 
     def __repr__(self) -> str:

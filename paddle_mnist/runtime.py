@@ -6,8 +6,10 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 from paddle_mnist.console import show_messages
 from paddle_mnist.errors import UserError
@@ -39,8 +41,32 @@ def without_paddle_warnings() -> Iterator[None]:
         yield
 
 
-def use_device(name: str) -> str:
-    """Make `name` Paddle's device; `auto` is the GPU where there is one."""
+@contextmanager
+def on_device(name: str) -> Iterator[None]:
+    """Make `name` Paddle's device for a while. `auto` is the GPU where there is one."""
+    import paddle
+
+    before = paddle.get_device()
+    if name != before:
+        _switch_to(name)
+    try:
+        yield
+    finally:
+        if paddle.get_device() != before:
+            paddle.set_device(before)
+
+
+def moved_here(network: Any) -> Any:
+    """The Layer, with its weights moved to the current device if they were made on another."""
+    import paddle
+
+    here = str(paddle.empty([1]).place)
+    if any(str(tensor.place) != here for tensor in network.state_dict().values()):
+        network.to(device=paddle.get_device())
+    return network
+
+
+def _switch_to(name: str) -> None:
     import paddle
 
     gpus = paddle.device.cuda.device_count() if paddle.is_compiled_with_cuda() else 0
@@ -52,7 +78,26 @@ def use_device(name: str) -> str:
         paddle.set_device(name)
     except ValueError:
         raise UserError(f"Paddle has no device '{name}'. Use cpu, gpu or gpu:N.") from None
-    return paddle.get_device()
+    if match:
+        _prepare_gpu()
+
+
+@cache
+def _prepare_gpu() -> None:
+    """Paddle opens CUDA's libraries only when it needs them, and then fails with a C++ trace."""
+    import paddle
+
+    paddle.set_flags({"FLAGS_cudnn_deterministic": True})  # Or resuming would not be exact.
+    try:
+        ones = paddle.ones([1, 1, 2, 2])
+        (paddle.nn.functional.conv2d(ones, ones) @ ones[:, :, :1]).numpy()
+    except (RuntimeError, OSError, ValueError) as error:
+        missing = re.search(r"[\w-]*(cudnn|cublas|cudart)[\w.]*", str(error))
+        raise UserError(
+            f"Paddle cannot use the GPU: {missing[0] if missing else 'a library'} did not load. "
+            f"This build needs CUDA {paddle.version.cuda()} and cuDNN {paddle.version.cudnn()}; "
+            "see docs/setup.md. Meanwhile, --device cpu works."
+        ) from error
 
 
 def is_writing_rank() -> bool:

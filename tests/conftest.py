@@ -34,3 +34,11 @@ def finished(small, tmp_path_factory):
         return pm.train("fast", dataset=small, **TINY | {"steps": 60})
     finally:
         os.chdir(before)
+
+
+@pytest.fixture
+def without_charts(monkeypatch):
+    """Drawing takes longer than a tiny run. Tests of training alone can do without."""
+    from paddle_mnist.evaluation.charts import Chart
+
+    monkeypatch.setattr(Chart, "png", lambda chart: b"")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -13,9 +14,13 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 import pytest
 
+import paddle_mnist as pm
 from paddle_mnist.checkpoint.weights import read_weights
+from paddle_mnist.errors import Stopped
+from paddle_mnist.runs.history import History
 
 ROOT = Path(__file__).parents[1]
+ENGINES = ["loop", "fit"]
 TINY = {"steps": 12, "batch_size": 50}
 loopback = build_opener(ProxyHandler({}))
 
@@ -40,6 +45,21 @@ def assert_same_weights(one, other, tolerance=0):
     assert one.keys() == other.keys()
     for key in one:
         np.testing.assert_allclose(one[key], other[key], rtol=0, atol=tolerance, err_msg=key)
+
+
+def stop_at(step, monkeypatch, interrupt=lambda: signal.raise_signal(signal.SIGINT), **options):
+    """Train until Ctrl-C arrives during a step."""
+    count = History.on_train_batch_end
+
+    def count_and_interrupt(self, *arguments):
+        count(self, *arguments)
+        if self.progress.step == step:
+            interrupt()
+
+    with monkeypatch.context() as patch, pytest.raises(Stopped) as caught:
+        patch.setattr(History, "on_train_batch_end", count_and_interrupt)
+        pm.train(**options)
+    return caught.value
 
 
 def free_port():

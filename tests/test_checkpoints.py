@@ -53,8 +53,8 @@ def test_optimizer_state_is_not_taken_for_weights(run):
 
 
 def test_a_newer_format_is_refused(run):
-    (run / "model.json").write_text(json.dumps({"format": 2, "layout": "new"}))
-    with pytest.raises(pm.UserError, match=r"format 2.*Upgrade"):
+    (run / "model.json").write_text(json.dumps({"format": 3, "layout": "new"}))
+    with pytest.raises(pm.UserError, match=r"format 3.*Upgrade"):
         pm.load(run)
 
 

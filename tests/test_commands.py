@@ -13,7 +13,15 @@ from support import ROOT, run_tool
 from paddle_mnist.cli import main
 
 RUN_FILES = {
-    *("model.pdparams", "model.json", "config.yaml", "metrics.json", "checkpoint", "report.html"),
+    *(
+        "model.pdparams",
+        "model.json",
+        "seen.bin",
+        "config.yaml",
+        "metrics.json",
+        "checkpoint",
+        "report.html",
+    ),
     *("per_class_accuracy.png", "confusion_matrix.png", "curves.png", "mistakes.png"),
 }
 
@@ -34,7 +42,10 @@ def test_train_then_the_command_that_it_prints():
     done = run_tool("train", "--model", "fast", "-o", "steps=40", "--output", "my run; 一")
     assert {path.name for path in Path("my run; 一").iterdir()} == RUN_FILES
     assert done.stdout.count("\n") == 1 and "test accuracy 9" in done.stdout
-    assert "warn" not in done.stderr.lower() and "visualdl --logdir log" in done.stderr
+    assert (
+        "warn" not in done.stderr.lower()
+        and "visualdl --logdir log --disable-telemetry" in done.stderr
+    )
 
     _, *infer = shlex.split(done.stderr.split("Read:")[1])
     read = subprocess.run([sys.executable, *infer, "--json"], capture_output=True, text=True)
@@ -77,7 +88,7 @@ def test_compare_and_inspect_print_a_table_and_draw_a_chart(finished):
         ("train --resume nothing", "not a run folder"),
         ("train -o validation_size=60000", "too few"),
         ("train -o network.hidden=[0]", "hidden"),
-        ("train --model linear -o loss=cross_entropy", "needs [2, 10]"),
+        ("train --model linear -o loss=cross_entropy", "Use squared_error"),
         ("eval --checkpoint nothing", "no checkpoint"),
         ("eval --model cnn", "no finished cnn run"),
     ],

@@ -6,7 +6,7 @@ from paddle_mnist.config import Config
 from paddle_mnist.errors import UserError
 from paddle_mnist.models import NETWORKS, build_network, complete_options, count_parameters
 from paddle_mnist.recipes import CONFIGS, parse_override, resolve, to_yaml
-from paddle_mnist.training.optimizers import rate_factor
+from paddle_mnist.training.schedules import rate_factor
 
 TUTORIAL_PARAMETERS = {
     "linear": 785,
@@ -44,6 +44,22 @@ def test_later_changes_beat_earlier_ones_and_the_file():
 def test_a_budget_in_epochs_replaces_one_in_steps():
     config = resolve("tutorials/softmax", {"epochs": 2})
     assert (config.steps, config.epochs) == (None, 2)
+
+
+def test_muon_keeps_its_rate_from_format_1_and_then_follows_the_learning_rate():
+    Path("old.yaml").write_text("optimizer: muon\nlearning_rate: 0.002\nmuon_rate: 0.01")
+    assert (
+        resolve("old.yaml").muon_factor
+        == resolve("old.yaml", {"learning_rate": 1}).muon_factor
+        == 5
+    )
+    assert resolve("old.yaml", {"muon_rate": 0.02}).muon_factor == 10
+
+
+def test_only_the_settings_that_had_a_say_are_shown():
+    shown = resolve(None, {"model": "fast"}).in_effect()
+    assert (shown["steps"], shown["muon_factor"]) == (200, 6) and "epochs" not in shown
+    assert not {"steps", "beta2", "muon_factor"} & Config(optimizer="sgd").in_effect().keys()
 
 
 def test_a_written_config_reads_back_the_same():
@@ -101,10 +117,15 @@ def test_a_wrong_file_is_refused(text, message):
         ({"schedule": "polynomial", "power": 2}, [1, 9 / 16, 1 / 4, 1 / 16]),
         ({"schedule": "polynomial", "final_rate": 0.2}, [1, 0.8, 0.6, 0.4]),
         ({"schedule": "one_cycle", "warmup": 0.5}, [0.5, 1, 1, 0.5]),
+        ({"schedule": "cosine"}, [1, 0.5 + 0.125**0.5, 0.5, 0.5 - 0.125**0.5]),
+        ({"schedule": "step", "decay_every": 0.5, "decay_factor": 0.5}, [1, 0.5, 0.25, 0.125]),
+        ({"schedule": "step", "decay_every": 1}, [1, 1, 0.1, 0.1]),
     ],
 )
 def test_schedules(settings, factors):
-    assert [rate_factor(Config(**settings), 4, step) for step in range(4)] == pytest.approx(factors)
+    assert [rate_factor(Config(**settings), 4, 2, step) for step in range(4)] == pytest.approx(
+        factors
+    )
 
 
 def test_network_options_go_only_with_the_model_that_they_are_for():

@@ -30,3 +30,11 @@ def test_stock_fit_learns_from_it(tmp_path):
 def test_a_missing_half_is_named(tmp_path, mode, cause):
     with pytest.raises(UserError, match=cause):
         IdxDataset(write(tmp_path, {"train.csv": table(TRAIN)}), mode)
+
+
+def test_a_whole_batch_is_its_samples(mnist):
+    dataset = IdxDataset("mnist", "test", transform=lambda x: x[:, ::-1], scaling="signed")
+    images, labels = dataset[np.array([7, 2])]
+    np.testing.assert_allclose(images[:, 0], mnist.test.images[[7, 2], ::-1] / 127.5 - 1, atol=1e-6)
+    assert labels.tolist() == [[9], [1]]
+    assert np.array_equal(images[1], dataset[2][0])

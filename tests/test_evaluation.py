@@ -12,7 +12,7 @@ from paddle_mnist.data.samples import Samples
 from paddle_mnist.evaluation import charts, fonts
 from paddle_mnist.evaluation.metrics import THRESHOLDS, Evaluation
 from paddle_mnist.evaluation.report import write_results
-from paddle_mnist.scores import class_scores, count_correct
+from paddle_mnist.tasks import Lines, Regression
 
 
 def made_up(names, count=400):
@@ -21,7 +21,9 @@ def made_up(names, count=400):
     probabilities = random.dirichlet([0.001, *[1] * (len(names) - 1)], count) + 1e-9
     labels = random.integers(len(names) - 1, size=count)
     return Evaluation(
-        Samples(np.zeros((count, 8, 8), np.uint8), labels), probabilities, tuple(names)
+        Samples(np.zeros((count, 8, 8), np.uint8), labels),
+        np.array_split(probabilities, 3),
+        tuple(names),
     )
 
 
@@ -31,7 +33,8 @@ def test_figures_agree_with_scikit_learn():
     classes = {"labels": range(5)}
     expected = oracle.precision_recall_fscore_support(*answers, **classes, zero_division=0)
     for key, values in zip(("precision", "recall", "f1", "support"), expected, strict=True):
-        assert figures[key] == pytest.approx(values)
+        assert figures[key][:4] == pytest.approx(values[:4])
+        assert figures[key][4] == (0 if key == "support" else None)
     assert figures["test_accuracy"] == oracle.accuracy_score(*answers)
     assert figures["confusion_matrix"] == oracle.confusion_matrix(*answers, **classes).tolist()
     assert figures["per_class_accuracy"] == [*figures["recall"][:4], None]
@@ -51,12 +54,12 @@ def test_mistakes_come_most_confident_first_with_their_test_indices(finished, mn
 
 def test_regression_is_scored_by_rounding():
     outputs = np.array([[-3], [0.6], [4.4], [12]], np.float32)
-    assert class_scores(outputs, 10).argmax(axis=1).tolist() == [0, 1, 4, 9]
+    assert Regression("0123456789").class_scores(outputs).argmax(axis=1).tolist() == [0, 1, 4, 9]
 
 
 def test_a_line_counts_only_when_all_of_it_is_right():
     frames = np.eye(3)[[[0, 0, 2, 0, 1], [0, 0, 0, 0, 1], [2, 2, 2, 2, 2]]]
-    assert count_correct(frames, np.array([[0, 0, 1], [0, 0, 1], [-1, -1, -1]]), classes=2) == 2
+    assert Lines("ab").count_right(frames, np.array([[0, 0, 1], [0, 0, 1], [-1, -1, -1]])) == 2
 
 
 def test_the_bars_stand_in_class_order_with_their_values(finished):

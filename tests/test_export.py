@@ -10,7 +10,7 @@ from support import ROOT
 import paddle_mnist as pm
 from paddle_mnist.checkpoint.exports import program_file
 from paddle_mnist.checkpoint.predictor import NetworkPredictor, describe
-from paddle_mnist.deploy.export import export
+from paddle_mnist.deploy.export import export_model
 from paddle_mnist.models import NETWORKS, build_network
 
 needs_onnx = pytest.mark.skipif(not find_spec("paddle2onnx"), reason="paddle2onnx is not installed")
@@ -25,7 +25,7 @@ def as_model(name, network, mnist):
 @pytest.mark.parametrize("name", [name for name in NETWORKS if name not in ("reader", "bpnn")])
 def test_every_model_exports_for_any_batch_size(name, format, mnist):
     model = as_model(name, build_network(name, 10, (28, 28)), mnist)
-    export(model, Path("out"), format)
+    export_model(model, Path("out"), format)
     images = mnist.train.images[:7]
     expected = model.outputs(images)
     found = pm.load("out").model.outputs(images)
@@ -63,5 +63,5 @@ class DiffersWhenExported(paddle.nn.Linear):
 
 def test_an_export_that_disagrees_is_not_written(mnist):
     with pytest.raises(pm.UserError, match="differ from the checkpoint's"):
-        export(as_model("custom", DiffersWhenExported(784, 10), mnist), Path("out"), "paddle")
+        export_model(as_model("custom", DiffersWhenExported(784, 10), mnist), Path("out"), "paddle")
     assert not list(Path().glob("out/*"))

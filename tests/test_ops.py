@@ -10,7 +10,7 @@ from paddle import nn
 from paddle.regularizer import L1Decay, L2Decay
 
 from paddle_mnist.ops.accelerate import accelerated
-from paddle_mnist.ops.optimizers import CpuAdam, CpuSGD, updates_exactly
+from paddle_mnist.ops.in_place import CpuAdam, CpuSGD, updates_exactly
 
 
 def pairs(low, high):

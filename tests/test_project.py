@@ -1,37 +1,65 @@
 """The project's shape and its manual."""
 
+import ast
 import re
+from collections import defaultdict
 
 import pytest
 from support import ROOT
 
 from paddle_mnist.config import Config
 
+PACKAGE = ROOT / "paddle_mnist"
 LAYERS = [
     "__main__",
     "cli",
     "__init__",
     "api",
     "results",
-    "training deploy",
+    "runs",
+    "deploy",
     "evaluation reading",
-    "checkpoint",
+    "checkpoint training",
+    "tasks",
     "models ops data",
     "pictures",
-    "recipes scores runtime files pickles",
+    "recipes randomness runtime files pickles",
     "config console",
-    "errors",
+    "errors version",
 ]
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 PAGES = [*ROOT.glob("README*.md"), *(ROOT / "docs").rglob("*.md")]
 
 
+def imports_of(path):
+    """Every module that a file imports, at its top or within a function."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, path
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
 def test_imports_run_one_way():
-    package = ROOT / "paddle_mnist"
-    for path in package.rglob("*.py"):
-        part = path.relative_to(package).parts[0].removesuffix(".py")
-        for imported in re.findall(r"from paddle_mnist\.(\w+)", path.read_text(encoding="utf-8")):
-            assert imported == part or LEVELS[imported] > LEVELS[part], (path, imported)
+    for path in PACKAGE.rglob("*.py"):
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for package, *names in (module.split(".") for module in imports_of(path)):
+            if package == "paddle_mnist":
+                target = names[0] if names and names[0] in LEVELS else "__init__"
+                assert target == part or LEVELS[target] > LEVELS[part], (path, target)
+
+
+def test_no_two_things_share_a_name():
+    """The commands are named after the functions that they call."""
+    places = defaultdict(list)
+    for path in PACKAGE.rglob("*.py"):
+        if "cli" not in path.parts and not path.name.startswith("__"):
+            places[path.name].append(path)
+            for node in ast.parse(path.read_bytes()).body:
+                if isinstance(node, ast.ClassDef | ast.FunctionDef) and node.name[0] != "_":
+                    places[node.name].append(path)
+    assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

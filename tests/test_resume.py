@@ -10,30 +10,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import ROOT, TINY, assert_same_weights, running, tool, wait_for, write_npz
+from support import ROOT, TINY, assert_same_weights, running, stop_at, tool, wait_for, write_npz
 from visualdl import LogReader
 
 import paddle_mnist as pm
-from paddle_mnist.errors import Stopped
 from paddle_mnist.files import new_folder
-from paddle_mnist.training.callbacks import History
 
 # Dropout, augmentation, batch norm and a schedule: all that could make a resumed run differ.
 RANDOM = {"model": "best", "network": {"stages": [[8], [8]], "dropout": 0.3}, "batch_size": 50}
 
 
-def stop_at(step, monkeypatch, **options):
-    """Train until Ctrl-C arrives during a step."""
-    count = History.on_train_batch_end
-
-    def count_and_interrupt(self, *arguments):
-        count(self, *arguments)
-        if self.progress.step == step:
-            signal.raise_signal(signal.SIGINT)
-
-    with monkeypatch.context() as patch, pytest.raises(Stopped):
-        patch.setattr(History, "on_train_batch_end", count_and_interrupt)
-        pm.train(**options)
+pytestmark = pytest.mark.usefixtures("without_charts")
 
 
 def saved_step(run):
@@ -62,10 +49,12 @@ def assert_same_run(one, other):
         ("fit", "muon", False),
         ("loop", "momentum", True),
         ("fit", "adagrad", True),
+        ("loop", "rmsprop", True),
+        ("fit", "adamw", True),
     ],
 )
 def test_resume_is_exact(engine, optimizer, fast_ops, small, monkeypatch):
-    settings = RANDOM | {"dataset": small, "train_size": 200, "steps": 11}
+    settings = RANDOM | {"dataset": small, "train_size": 200, "steps": 11, "seed": 7}
     settings |= {"engine": engine, "optimizer": optimizer, "fast_ops": fast_ops}
     pm.train(output="whole", **settings)
     stop_at(3, monkeypatch, output="pieces", **settings)
@@ -75,6 +64,29 @@ def test_resume_is_exact(engine, optimizer, fast_ops, small, monkeypatch):
     assert_same_run("whole", "pieces")
 
 
+def test_the_best_weights_and_the_patience_outlast_a_stop(small, monkeypatch):
+    settings = {"dataset": small, "train_size": 60, "batch_size": 20, "schedule": "constant"}
+    settings |= {"epochs": 60, "learning_rate": 0.02, "early_stopping": 3, "keep": "best"}
+    whole = pm.train(output="whole", **settings)
+    stop_at(whole.metrics["kept_step"] + 4, monkeypatch, output="pieces", **settings)
+    stop_at(whole.metrics["steps"], monkeypatch, resume="pieces")
+    pm.train(resume="pieces")
+    assert_same_run("whole", "pieces")
+
+
+@pytest.mark.parametrize(
+    ("pause", "step", "message"), [(0.02, 5, "and saved"), (1.1, 0, "5 steps")]
+)
+def test_a_second_ctrl_c_tells_the_truth(pause, step, message, small, monkeypatch):
+    def twice():
+        signal.raise_signal(signal.SIGINT)
+        time.sleep(pause)
+        signal.raise_signal(signal.SIGINT)
+
+    stopped = stop_at(5, monkeypatch, twice, model="softmax", dataset=small, output="run", **TINY)
+    assert saved_step("run") == step and message in str(stopped)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("engine", ["loop", "fit"])
 def test_real_kills_at_random_moments(engine, small):
@@ -82,14 +94,14 @@ def test_real_kills_at_random_moments(engine, small):
     pm.train(output="whole", **settings)
     options = ["-c", "whole/config.yaml", "-o", "save_every_seconds=0.03", "--output", "killed"]
     moments, step = random.Random(engine), -1
-    for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
+    for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGHUP):
         with running(tool("train", *options), stderr=subprocess.PIPE, text=True) as process:
             wait_for(lambda before=step: saved_step("killed") > before)
             time.sleep(moments.uniform(0, 0.08))
             process.send_signal(number)
             messages = process.communicate()[1]
         assert process.returncode != 0
-        assert ("train.py --resume killed" in messages) == (number == signal.SIGTERM)
+        assert ("train.py --resume killed" in messages) == (number != signal.SIGKILL)
         options, step = ["--resume", "killed"], saved_step("killed")
     pm.train(resume="killed")
     assert_same_run("whole", "killed")

@@ -4,34 +4,27 @@ import numpy as np
 import paddle
 import pytest
 from paddle import nn
-from support import TINY, assert_same_weights, write_npz
+from support import ENGINES, TINY, assert_same_weights, write_npz
 
 import paddle_mnist as pm
 from paddle_mnist.config import Augment
 from paddle_mnist.data.augment import augment
-from paddle_mnist.data.batches import Batches, to_input
-from paddle_mnist.data.samples import Samples
+from paddle_mnist.data.loader import StepSampler, TrainLoader
+from paddle_mnist.data.scaling import to_input
 from paddle_mnist.data.splits import split
 from paddle_mnist.models import NETWORKS, build_network
-from paddle_mnist.recipes import resolve
-from paddle_mnist.training.callbacks import History
 from paddle_mnist.training.muon import orthogonalise
-from paddle_mnist.training.run import ENGINES
-from paddle_mnist.training.setup import Setup
 
 CLASSIFIERS = [name for name in NETWORKS if name != "reader"]
+pytestmark = pytest.mark.usefixtures("without_charts")
 
 
 def trained(dataset, **settings):
-    """Training alone, without a run folder."""
-    setup = Setup(resolve(None, {"dataset": dataset, **TINY}, settings))
-    with pm.accelerated(setup.network, setup.config.fast_ops):
-        ENGINES[setup.config.engine](setup, [History(setup)])
-    return setup
+    return pm.train(dataset=dataset, overrides=TINY, **settings)
 
 
-def weights(setup):
-    return np.concatenate([each.numpy().ravel() for each in setup.network.parameters()])
+def weights(run):
+    return np.concatenate([each.numpy().ravel() for each in run.network.parameters()])
 
 
 @pytest.fixture(scope="module")
@@ -65,8 +58,8 @@ def test_the_engines_end_at_the_same_weights(model, small):
     }
     loop, fit = (trained(small, engine=engine, **settings) for engine in ("loop", "fit"))
     np.testing.assert_allclose(weights(fit), weights(loop), rtol=0, atol=1e-5)
-    assert [point["loss"] for point in fit.progress.curve] == pytest.approx(
-        [point["loss"] for point in loop.progress.curve]
+    assert [point["loss"] for point in fit.metrics["curve"]] == pytest.approx(
+        [point["loss"] for point in loop.metrics["curve"]]
     )
 
 
@@ -76,7 +69,9 @@ def test_the_engines_end_at_the_same_weights(model, small):
         {"optimizer": "sgd", "learning_rate": 0.2, "schedule": "constant"},
         {"optimizer": "momentum", "learning_rate": 0.05, "weight_decay": 0.001},
         {"optimizer": "adagrad", "learning_rate": 0.03, "schedule": "polynomial"},
-        {"optimizer": "muon"},
+        {"optimizer": "muon", "muon_factor": 1},
+        {"optimizer": "rmsprop", "learning_rate": 0.003, "schedule": "step"},
+        {"optimizer": "adamw", "schedule": "cosine"},
         {"loss": "squared_error", "network.activation": "tanh", "scaling": "signed"},
         {"initializer": "truncated_normal", "reduction": "sum", "scaling": "standard"},
     ],
@@ -84,27 +79,31 @@ def test_the_engines_end_at_the_same_weights(model, small):
 )
 def test_experiments_learn_alike_with_and_without_the_fast_kernels(settings, small):
     settings = {"network.hidden": [48], "steps": 60, "learning_rate": 0.01} | settings
-    fast, stock = (trained(small, fast_ops=each, **settings).progress for each in (True, False))
-    assert fast.history[-1]["validation_accuracy"] > 0.7
-    assert fast.history[-1]["loss"] == pytest.approx(stock.history[-1]["loss"], rel=0.01)
+    fast, stock = (trained(small, fast_ops=each, **settings).metrics for each in (True, False))
+    assert fast["history"][-1]["validation_accuracy"] > 0.7
+    assert fast["history"][-1]["loss"] == pytest.approx(stock["history"][-1]["loss"], rel=0.01)
 
 
-def test_epoch_figures_are_true_means_over_every_sample_once(small):
-    setup = trained(small, model="softmax", learning_rate=1e-12, train_size=103, epochs=1)
-    for prefix, samples in {"": setup.splits.train, "validation_": setup.splits.validation}.items():
-        probabilities = setup.model.probabilities(samples.images)
-        loss = -np.log(probabilities[np.arange(len(samples)), samples.labels]).mean()
-        accuracy = (probabilities.argmax(axis=1) == samples.labels).mean()
-        entry = setup.progress.history[0]
-        assert (entry[f"{prefix}loss"], entry[f"{prefix}accuracy"]) == pytest.approx(
-            (loss, accuracy)
-        )
+@pytest.mark.parametrize("engine", ENGINES)
+def test_epoch_figures_are_plain_true_means_over_every_sample_once(engine, small, mnist):
+    settings = {"learning_rate": 1e-12, "train_size": 103, "validation_size": 301, "epochs": 1}
+    run = trained(small, model="softmax", engine=engine, label_smoothing=0.2, **settings)
+    splits = split(pm.IdxDataset(small).data, 0, 103, 301)
+    for prefix, indices in {"": splits.train, "validation_": splits.validation}.items():
+        samples = mnist.train[indices]
+        outputs = run.network(paddle.to_tensor(samples.images[:, None] / np.float32(255)))
+        loss = nn.functional.cross_entropy(outputs, paddle.to_tensor(samples.labels)).item()
+        accuracy = (outputs.numpy().argmax(axis=1) == samples.labels).mean()
+        entry = run.metrics["history"][0]
+        found = entry[f"{prefix}loss"], entry[f"{prefix}accuracy"]
+        assert found == pytest.approx((loss, accuracy), rel=1e-5)
     assert entry["samples"] == 103
 
 
-def test_validation_every_few_steps(small):
-    progress = trained(small, model="softmax", validate_every=5).progress
-    assert [point["step"] for point in progress.validations] == [5, 10, 12]
+@pytest.mark.parametrize("engine", ENGINES)
+def test_validation_every_few_steps(engine, small):
+    metrics = trained(small, model="softmax", validate_every=5, engine=engine).metrics
+    assert [point["step"] for point in metrics["validations"]] == [5, 10, 12]
 
 
 def test_the_test_half_has_no_say_in_the_model(mnist):
@@ -121,43 +120,68 @@ def test_the_saved_config_repeats_the_run_in_a_new_folder(finished):
     assert_same_weights(again.path, finished.path)
 
 
-def test_another_seed_gives_other_weights(small):
-    assert not np.allclose(*(weights(trained(small, model="softmax", seed=n)) for n in (0, 1)))
+def test_the_seed_decides_the_first_weights(small):
+    still = {"model": "softmax", "learning_rate": 1e-12, "optimizer": "sgd"}
+    first, again, other = (weights(trained(small, seed=n, **still)) for n in (1, 1, 2))
+    assert np.array_equal(first, again)
+    assert abs(first - other).mean() > 0.01
+
+
+def test_the_seed_decides_the_dropout(small):
+    def first_draws(seed):
+        draws = []
+
+        class Draw(paddle.callbacks.Callback):
+            def on_train_batch_begin(self, step, logs):
+                draws.append(paddle.rand([1]).item())
+
+        trained(small, model="softmax", seed=seed, callbacks=[Draw()])
+        return draws
+
+    assert first_draws(1) == first_draws(1)
+    assert len({*first_draws(0), *first_draws(1), *first_draws(2)}) == 3 * TINY["steps"]
+
+
+@pytest.mark.parametrize("model", CLASSIFIERS)
+def test_the_learning_rate_reaches_every_weight(model, three_classes):
+    short = {"model": model, "batch_size": 8, "learning_rate": 1e-9, "validation_size": 0}
+    one, three = (trained(three_classes, steps=n, **short).network for n in (1, 3))
+    for before, after in zip(one.parameters(), three.parameters(), strict=True):
+        assert before.stop_gradient or abs(before - after).max() < 1e-6
+
+
+def test_muon_leaves_a_weight_whose_rate_is_0(small):
+    frozen = nn.Linear(784, 16, weight_attr=paddle.ParamAttr(learning_rate=0))
+    before = frozen.weight.numpy()
+    trained(small, model=nn.Sequential(frozen, nn.Linear(16, 10)), optimizer="muon", muon_decay=1)
+    assert np.array_equal(frozen.weight, before)
+
+
+OVERFITTING = {"model": "fc", "train_size": 60, "batch_size": 20, "schedule": "constant"}
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_early_stopping_and_keeping_the_best(engine, small):
+    settings = OVERFITTING | {"engine": engine, "learning_rate": 0.02}
+    run = trained(small, epochs=60, early_stopping=3, keep="best", **settings)
+    accuracies = [entry["validation_accuracy"] for entry in run.metrics["history"]]
+    assert len(accuracies) < 60 and accuracies[-4] == max(accuracies) > accuracies[-1]
+    assert run.metrics["validation_accuracy"] == max(accuracies)
+    assert_same_weights(run.path, trained(small, epochs=len(accuracies) - 3, **settings).path)
+    with pytest.raises(pm.UserError, match="goes by validation"):
+        trained(small, keep="best", validation_size=0)
+
+
+def test_a_model_of_few_pictures_is_about_as_sure_as_it_is_right(mnist):
+    few = write_npz("few.npz", mnist.train[:300], mnist.test[:1000])
+    evaluation = pm.train("fast", dataset=few, steps=60, batch_size=64).evaluate()
+    assert evaluation.confidences.mean() == pytest.approx(evaluation.accuracy, abs=0.07)
 
 
 def test_a_loss_that_turns_nan_stops_the_run(small):
-    with pytest.raises(pm.UserError, match=r"NaN or infinite at step .* -o learning_rate="):
+    with pytest.raises(pm.UserError, match=r"NaN or infinite at step .* --lr"):
         pm.train("linear", dataset=small, optimizer="sgd", learning_rate=1e6)
     assert not list(Path("output").glob("*/model.pdparams"))
-
-
-class Mine(nn.Layer):
-    def __init__(self, classes=10):
-        super().__init__()
-        self.conv, self.out = nn.Conv2D(1, 4, 5, stride=3), nn.Linear(256, classes)
-
-    def forward(self, images, label=None):
-        return self.out(nn.functional.relu(self.conv(images)).flatten(1))
-
-
-def test_own_layer(small):
-    layer = Mine()
-    run = pm.train(layer, dataset=small, engine="fit", steps=150, batch_size=32)
-    assert run.test_accuracy > 0.7
-    assert np.array_equal(pm.load(run.path, network=Mine()).network.out.weight, layer.out.weight)
-    with pytest.raises(pm.UserError, match="your own Layer"):
-        pm.load(run.path)
-
-
-@pytest.mark.parametrize(
-    ("model", "message"),
-    [(lambda: Mine(7), r"returns shape \[2, 7\]"), (lambda: nn.Linear(784, 10), "fails on"),
-     (lambda: Mine, "such as MyNet")],
-)  # fmt: skip
-def test_a_layer_that_does_not_fit_is_refused_before_anything_is_written(model, message, small):
-    with pytest.raises(pm.UserError, match=message):
-        pm.train(model(), dataset=small)
-    assert not Path("output").exists()
 
 
 def test_a_lone_half_is_split_and_evaluated_only_on_what_was_held_out(mnist):
@@ -185,16 +209,20 @@ def test_fine_tuning_keeps_the_body_and_replaces_the_head_only_for_other_classes
 def test_the_split_is_seeded_balanced_and_disjoint(mnist):
     splits = split(mnist, 3, None, None)
     assert (len(splits.train), len(splits.validation)) == (55_000, 5_000)
-    shares = np.bincount(splits.validation.labels) - np.bincount(mnist.train.labels) / 12
+    shares = (
+        np.bincount(mnist.train.labels[splits.validation]) - np.bincount(mnist.train.labels) / 12
+    )
     assert abs(shares).max() <= 1
-    assert not {*map(bytes, splits.validation.images)} & {*map(bytes, splits.train.images)}
-    assert np.array_equal(split(mnist, 3, None, None).validation.images, splits.validation.images)
-    assert not np.array_equal(split(mnist, 4, None, None).train.images, splits.train.images)
+    assert not {*splits.validation} & {*splits.train}
+    assert np.array_equal(split(mnist, 3, None, None).validation, splits.validation)
+    assert not np.array_equal(split(mnist, 4, None, None).train, splits.train)
 
 
 def test_each_epoch_has_every_sample_once_in_a_new_order():
-    batches = Batches(Samples(np.zeros((23, 1, 1)), np.arange(23)), 5, 0, Augment())
-    first, second = (np.concatenate([batches[s].labels for s in range(n, n + 5)]) for n in (0, 5))
+    sampler = StepSampler(np.arange(23), 5, 0)
+    loader = TrainLoader(pm.IdxDataset("mnist"), sampler, range(3, 12))
+    assert [len(list(loader)) for _ in range(3)] == [2, 5, 2]
+    first, second = (np.concatenate([sampler[s] for s in range(n, n + 5)]) for n in (0, 5))
     assert sorted(first) == sorted(second) == list(range(23))
     assert list(first) != list(second)
 
@@ -212,10 +240,8 @@ def test_shifts_and_flips_move_pixels_without_blurring(mnist):
 
 @pytest.mark.parametrize(("kind", "flips"), [("handwriting", False), ("product", True)])
 def test_only_products_are_flipped(kind, flips, small):
-    setup = Setup(
-        resolve(None, {"model": "best", "dataset": small, "kind": kind, "augment.flip": True})
-    )
-    assert setup.loader.batches.limits.flip == flips
+    runs = (trained(small, model="softmax", kind=kind, augment={"flip": f}) for f in (True, False))
+    assert np.array_equal(*map(weights, runs)) != flips
 
 
 @pytest.mark.parametrize("shape", [(20, 90), (90, 20)])
@@ -229,7 +255,7 @@ def test_muon_evens_out_the_singular_values(shape):
 def test_inspect_lists_shapes_and_ranges():
     layers = {layer.name: layer for layer in pm.inspect("course_cnn", scaling="signed")}
     assert (layers["input"].lowest, layers["input"].highest) == pytest.approx((-1, 1))
-    assert (layers["pool2"].shape, layers["relu1"].lowest) == ((64, 20, 7, 7), 0)
+    assert (layers["pool2"].shape, layers["pool1"].lowest) == ((64, 20, 7, 7), 0)
     assert sum(layer.parameters for layer in layers.values()) == 20_350
 
 

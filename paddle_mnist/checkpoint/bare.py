@@ -12,16 +12,16 @@ from typing import Any, get_args
 
 from paddle import nn
 
+from paddle_mnist.checkpoint.own import own_network
 from paddle_mnist.checkpoint.predictor import NetworkPredictor, describe
 from paddle_mnist.checkpoint.weights import Weights, read_weights, set_weights
-from paddle_mnist.config import Scaling
+from paddle_mnist.config import CUSTOM, Scaling, ScalingName
 from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.samples import Data, Samples
 from paddle_mnist.errors import UserError
 from paddle_mnist.models import NETWORKS, build_network, complete_options
 from paddle_mnist.models.mlp import MLP, Activation
-from paddle_mnist.recipes import CUSTOM
-from paddle_mnist.scores import cross_entropy
+from paddle_mnist.tasks.classification import mean_cross_entropy
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +29,8 @@ SAMPLES_MEASURED = 1000
 CONVINCING_ACCURACY = 0.75
 
 
-def recognise(
-    path: Path, network: nn.Layer | None, scaling: Scaling | None, dataset: str | Path | None
+def open_bare(
+    path: Path, network: nn.Layer | str | None, scaling: Scaling | None, dataset: str | Path | None
 ) -> NetworkPredictor:
     weights = read_weights(path)
     source = str(dataset or "mnist")
@@ -38,8 +38,8 @@ def recognise(
     if network is None:
         networks = list(_networks_that_fit(weights, data))
     else:
-        set_weights(network, weights, path)
-        networks = [(CUSTOM, {}, network)]
+        own = own_network(network, weights, len(data.class_names), data.image_size, {}, path)
+        networks = [(CUSTOM, {}, own)]
     if not networks:
         shapes = ", ".join(f"{key} {list(array.shape)}" for key, array in list(weights.items())[:6])
         raise UserError(
@@ -50,7 +50,7 @@ def recognise(
     models = [
         NetworkPredictor(describe(data, source, name, options, candidate, each), candidate)
         for name, options, candidate in networks
-        for each in ([scaling] if scaling else get_args(Scaling))
+        for each in ([scaling] if scaling else get_args(ScalingName))
     ]
     model = models[0] if len(models) == 1 else _best_measured(models, data, path)
     model.network.eval()
@@ -101,6 +101,6 @@ def _best_measured(models: list[NetworkPredictor], data: Data, path: Path) -> Ne
 
 def _measure(model: NetworkPredictor, samples: Samples) -> tuple[float, float]:
     """Loss and accuracy. Loss decides: scalings that differ by a factor can tie in accuracy."""
-    probabilities = model.probabilities(samples.images)
-    accuracy = float((probabilities.argmax(axis=1) == samples.labels).mean())
-    return cross_entropy(probabilities, samples.labels), accuracy
+    scores = model.task.class_scores(model.outputs(samples.images))
+    accuracy = float((scores.argmax(axis=1) == samples.labels).mean())
+    return mean_cross_entropy(scores, samples.labels), accuracy

@@ -1,5 +1,6 @@
 """Running an exported model. It takes float32 pixels [batch, 1, height, width] from 0 to 255."""
 
+import shutil
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,22 +9,28 @@ import numpy as np
 import paddle
 
 from paddle_mnist.checkpoint.predictor import ModelInfo, Predictor
-from paddle_mnist.data.batches import to_input
+from paddle_mnist.data.scaling import to_input
 from paddle_mnist.errors import UserError
+from paddle_mnist.files import ascii_scratch_folder
 from paddle_mnist.ops.threads import core_count
 
 STEM = "inference"  # Not "model": Paddle 3 would write its program over model.json.
+PROGRAM_FOLDER = "program"  # The export inside a run of the user's own Layer.
 Compute = Callable[[np.ndarray], np.ndarray]
 
 
-def load_export(folder: Path, info: ModelInfo) -> Predictor:
-    try:
-        compute = _onnx(folder) if info.export == "onnx" else _paddle(folder)
-    except UserError:
-        raise
-    except Exception as error:  # Each runtime has exception classes of its own.
-        raise UserError(f"The export in {folder} is damaged or incomplete: {error}") from error
-    return Predictor(info, lambda images: compute(to_input(images, "raw")))
+class ExportPredictor(Predictor):
+    """A model that runs from a stored program, and so needs no Python code of its network."""
+
+    def __init__(self, info: ModelInfo, program: Path) -> None:
+        try:
+            compute = _onnx(program) if info.export == "onnx" else _paddle(program)
+        except UserError:
+            raise
+        except Exception as error:  # Each runtime has exception classes of its own.
+            raise UserError(f"The export in {program} is damaged or incomplete: {error}") from error
+        super().__init__(info, lambda images: compute(to_input(images, "raw")))
+        self.program = program
 
 
 def program_file(folder: Path) -> Path:
@@ -34,6 +41,18 @@ def program_file(folder: Path) -> Path:
 def require_onnx(package: str) -> None:
     if find_spec(package) is None:
         raise UserError(f"ONNX needs a package that is not installed: pip install {package}")
+
+
+def open_program(program: Path, weights: Path) -> "paddle.inference.Predictor":
+    with ascii_scratch_folder() as scratch:
+        files = [
+            str(path) if str(path).isascii() else shutil.copy(path, scratch / f"copy{path.suffix}")
+            for path in (program.absolute(), weights.absolute())
+        ]
+        config = paddle.inference.Config(*map(str, files))
+        config.disable_glog_info()
+        config.set_cpu_math_library_num_threads(core_count())
+        return paddle.inference.create_predictor(config)
 
 
 def _onnx(folder: Path) -> Compute:
@@ -47,10 +66,7 @@ def _onnx(folder: Path) -> Compute:
 
 
 def _paddle(folder: Path) -> Compute:
-    config = paddle.inference.Config(str(program_file(folder)), str(folder / f"{STEM}.pdiparams"))
-    config.disable_glog_info()
-    config.set_cpu_math_library_num_threads(core_count())
-    predictor = paddle.inference.create_predictor(config)
+    predictor = open_program(program_file(folder), folder / f"{STEM}.pdiparams")
 
     def compute(pixels: np.ndarray) -> np.ndarray:
         predictor.get_input_handle("pixels").copy_from_cpu(pixels)

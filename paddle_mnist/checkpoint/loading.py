@@ -6,8 +6,9 @@ from typing import Any
 
 from paddle import nn
 
-from paddle_mnist.checkpoint.bare import recognise
-from paddle_mnist.checkpoint.exports import load_export
+from paddle_mnist.checkpoint.bare import open_bare
+from paddle_mnist.checkpoint.exports import PROGRAM_FOLDER, ExportPredictor
+from paddle_mnist.checkpoint.own import own_network
 from paddle_mnist.checkpoint.predictor import (
     INFO_FILE,
     WEIGHTS_FILE,
@@ -16,10 +17,10 @@ from paddle_mnist.checkpoint.predictor import (
     Predictor,
 )
 from paddle_mnist.checkpoint.weights import read_weights, set_weights
-from paddle_mnist.config import Scaling
+from paddle_mnist.config import CUSTOM, MODEL_FILE, Scaling, model_name
 from paddle_mnist.errors import UserError, unknown
 from paddle_mnist.models import NETWORKS, build_network
-from paddle_mnist.recipes import CUSTOM
+from paddle_mnist.models.imported import short_name
 
 BUNDLED_READER = Path(__file__).parents[1] / "assets" / "reader"
 RUNS = Path("output")
@@ -30,40 +31,50 @@ METRICS_FILE = "metrics.json"  # Written last, so it marks a finished run.
 def load_model(
     path: str | Path,
     *,
-    network: nn.Layer | None = None,
+    network: nn.Layer | str | None = None,
     scaling: Scaling | None = None,
     dataset: str | Path | None = None,
 ) -> Predictor:
-    """Open a run folder, a `.pdparams` file or an export.
+    """Open a run folder, a `.pdparams` file or an export, on the current device.
 
-    `network` receives the weights of a user's own Layer. `scaling` and `dataset` say what a bare
-    `.pdparams` was trained on.
+    `network` is the user's own Layer, or "FILE.py:Class", to put the weights into. `scaling` and
+    `dataset` say what a bare `.pdparams` was trained on.
     """
     path = Path(path).expanduser()
     if not path.exists():
         raise UserError(f"There is no checkpoint at {path}.")
     info_file = _info_file(path)
     if info_file is None:
-        return recognise(path, network, scaling, dataset)
+        return open_bare(path, network, scaling, dataset)
 
-    info = ModelInfo.read(info_file)
+    info, folder = ModelInfo.read(info_file), info_file.parent
     if scaling not in (None, info.scaling):
         raise UserError(f"{path} was trained with {info.scaling} scaling. Leave out --scaling.")
+    model: Predictor
     if info.export:
-        return load_export(info_file.parent, info)
-    if network is None:
-        if info.model == CUSTOM:
+        model = ExportPredictor(info, folder)
+    elif network is None and info.model not in NETWORKS:
+        if not (folder / PROGRAM_FOLDER / INFO_FILE).exists():
             raise UserError(
-                f"{path} holds the weights of your own Layer. Open it from Python with "
-                "pm.load(path, network=YourLayer()). The commands can use its .export()."
+                f"{path} holds the weights of your own Layer. Name its code with "
+                "--model FILE.py:Class, or use pm.load(path, network=YourLayer())."
             )
-        network = build_network(info.model, len(info.class_names), info.image_size, info.network)
-    weights_file = path / WEIGHTS_FILE if path.is_dir() else path
-    if weights_file == info_file:
-        weights_file = info_file.with_name(WEIGHTS_FILE)
-    set_weights(network, read_weights(weights_file), weights_file)
+        model = ExportPredictor(info, folder / PROGRAM_FOLDER)
+    else:
+        model = NetworkPredictor(info, _with_weights(info, folder / WEIGHTS_FILE, network))
+    model.folder = folder
+    return model
+
+
+def _with_weights(info: ModelInfo, file: Path, own: nn.Layer | str | None) -> nn.Layer:
+    classes, weights = len(info.class_names), read_weights(file)
+    if own is not None:
+        options = {} if info.model in NETWORKS else info.network
+        return own_network(own, weights, classes, info.image_size, options, file)
+    network = build_network(info.model, classes, info.image_size, info.network)
+    set_weights(network, weights, file)
     network.eval()
-    return NetworkPredictor(info, network)
+    return network
 
 
 def is_finished_run(folder: Path) -> bool:
@@ -91,11 +102,10 @@ def finished_runs() -> list[Path]:
 
 def newest_run(model: str) -> Path:
     """The newest finished run of a model."""
-    model = model.lower()
-    if model not in NETWORKS:
+    if (model := model_name(model)) not in (*NETWORKS, CUSTOM) and not MODEL_FILE.fullmatch(model):
         raise unknown("model", model, NETWORKS)
     for folder in finished_runs():
-        if ModelInfo.read(folder / INFO_FILE).model == model:
+        if ModelInfo.read(folder / INFO_FILE).model == short_name(model):
             return folder
     raise UserError(f"{RUNS}/ has no finished {model} run. Train one with --model {model}.")
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,17 @@ from pydantic import PositiveFloat, PositiveInt
 from paddle_mnist.checkpoint.stored import Stored
 from paddle_mnist.checkpoint.weights import write_arrays
 from paddle_mnist.config import Scaling
-from paddle_mnist.data.batches import to_input
+from paddle_mnist.data.loader import PIXELS_AT_ONCE
 from paddle_mnist.data.samples import Data, Kind
+from paddle_mnist.data.scaling import to_input
 from paddle_mnist.models import count_parameters
+from paddle_mnist.models.adapter import Adapter
 from paddle_mnist.models.inspection import evaluating
 from paddle_mnist.ops.accelerate import accelerated
-from paddle_mnist.scores import class_scores, softmax
+from paddle_mnist.runtime import on_device
+from paddle_mnist.tasks import Task, task_for
 
 WEIGHTS_FILE, INFO_FILE = "model.pdparams", "model.json"
-PIXELS_AT_ONCE = 200_000  # About 250 MNIST pictures, whose activations still fit in the cache.
 
 # The fast kernels switch process-wide settings, and Paddle's layers are not made for threads.
 _one_at_a_time = threading.RLock()
@@ -38,7 +41,7 @@ class ModelInfo(Stored):
     image_size: tuple[PositiveInt, PositiveInt]
     parameters: int
     temperature: PositiveFloat = 1.0
-    dataset: str = "mnist"
+    dataset: str | None = "mnist"  # Where its test samples are. None if they came from Python.
     data_checksum: str = ""
     versions: dict[str, str] = {}
     export: str | None = None  # The format, if the files beside this one are an export.
@@ -65,6 +68,12 @@ class Predictor:
 
     def __init__(self, info: ModelInfo, compute: Callable[[np.ndarray], np.ndarray]) -> None:
         self.info, self._compute = info, compute
+        self.folder: Path | None = None  # The run or export that it was opened from.
+
+    @cached_property
+    def task(self) -> Task:
+        picture = np.full((1, *self.info.image_size), 255, np.uint8)
+        return task_for(self.outputs(picture).shape, self.info.class_names)
 
     def outputs(self, images: np.ndarray) -> np.ndarray:
         """The network's raw outputs."""
@@ -75,23 +84,33 @@ class Predictor:
 
     def probabilities(self, images: np.ndarray) -> np.ndarray:
         """[count, classes], calibrated on the run's validation samples."""
-        scores = class_scores(self.outputs(images), len(self.info.class_names))
-        return softmax(scores / self.info.temperature)
+        return self.task.probabilities(self.outputs(images), self.info.temperature)
 
 
 class NetworkPredictor(Predictor):
     """A model that is a `paddle.nn.Layer`, as opposed to an export."""
 
     def __init__(self, info: ModelInfo, network: nn.Layer, fast_ops: bool = True) -> None:
+        """`network` is on the current device, and stays there."""
         super().__init__(info, self._forward)
-        self.network, self.fast_ops = network, fast_ops
+        self.network, self.fast_ops, self.device = network, fast_ops, paddle.get_device()
+
+    @property
+    def layer(self) -> nn.Layer:
+        """The network as its author wrote it."""
+        return self.network.network if isinstance(self.network, Adapter) else self.network
 
     def outputs(self, images: np.ndarray) -> np.ndarray:
-        with _one_at_a_time, accelerated(self.network, self.fast_ops), evaluating(self.network):
+        with (
+            _one_at_a_time,
+            on_device(self.device),
+            accelerated(self.network, self.fast_ops),
+            evaluating(self.network),
+        ):
             return super().outputs(images)
 
     def save(self, folder: Path) -> None:
-        write_arrays(folder / WEIGHTS_FILE, self.network.state_dict())
+        write_arrays(folder / WEIGHTS_FILE, self.layer.state_dict())
         self.info.write(folder / INFO_FILE)
 
     def _forward(self, images: np.ndarray) -> np.ndarray:

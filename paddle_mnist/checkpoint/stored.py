@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from paddle_mnist.errors import UserError
 from paddle_mnist.files import write_json
 
-FORMAT = 1
+FORMAT = 2  # Format 1 lacks some fields, and their defaults say what it meant.
 Self = TypeVar("Self", bound="Stored")
 
 
@@ -31,4 +31,4 @@ class Stored(BaseModel):
             raise UserError(f"{path} is damaged: {where}{problem['msg']}.") from None
 
     def write(self, path: Path) -> None:
-        write_json(path, self.model_dump(mode="json"))
+        write_json(path, self.model_dump(mode="json") | {"format": FORMAT})

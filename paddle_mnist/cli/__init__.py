@@ -2,8 +2,8 @@
 
 import click
 
-from paddle_mnist import __version__
 from paddle_mnist.cli import compare, evaluate, export, infer, inspect, serve, train
+from paddle_mnist.version import __version__
 
 main = click.Group(
     "paddle-mnist",

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from paddle_mnist.cli.options import Command, choose_path, model_options
+from paddle_mnist.cli.options import Command, choose_trained, model_options
 from paddle_mnist.console import table
 
 
@@ -17,12 +17,11 @@ def evaluate(
     checkpoint: str | None, model: str | None, as_json: bool, output: str | None, **options: Any
 ) -> None:
     """Evaluate a model on a test set, and write charts and a report."""
-    from paddle_mnist import api
     from paddle_mnist.evaluation.report import write_results
     from paddle_mnist.files import results_folder
     from paddle_mnist.results import Run
 
-    trained = api.load(choose_path(checkpoint, model), **options)
+    trained = choose_trained(checkpoint, model, **options)
     evaluation, info = trained.evaluate(options["dataset"]), trained.model.info
     folder = results_folder(output, f"eval-{trained.path.resolve().stem}")
     record = trained.metrics if isinstance(trained, Run) else {}
@@ -42,9 +41,8 @@ def evaluate(
 def _as_text(figures: dict[str, Any]) -> str:
     columns = [figures[key] for key in ("class_names", "support", "precision", "recall", "f1")]
     rows = [
-        [name, str(count), *(f"{share:.2%}" for share in shares)]
+        [name, str(count), *("none" if share is None else f"{share:.2%}" for share in shares)]
         for name, count, *shares in zip(*columns, strict=True)
-        if count
     ]
     header = ["class", "samples", "precision", "recall", "F1"]
     return f"{table([header, *rows])}\n\ntest accuracy {figures['test_accuracy']:.2%}"

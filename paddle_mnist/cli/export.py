@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from paddle_mnist.cli.options import Command, choose_path, model_options
+from paddle_mnist.cli.options import Command, choose_trained, model_options
 
 
 @click.command(cls=Command)
@@ -20,6 +20,4 @@ def export(
     checkpoint: str | None, model: str | None, format: str, output: str, **rest: Any
 ) -> None:
     """Write a Paddle inference model or ONNX, checked against the checkpoint."""
-    from paddle_mnist import api
-
-    click.echo(api.load(choose_path(checkpoint, model), **rest).export(output, format))
+    click.echo(choose_trained(checkpoint, model, **rest).export(output, format))

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from paddle_mnist.errors import Stopped, UserError
 
 if TYPE_CHECKING:
     from paddle_mnist.checkpoint import Predictor
+    from paddle_mnist.results import Trained
 
 INTERRUPTED = 130  # The shell's own exit code for Ctrl-C.
 
@@ -39,9 +41,12 @@ class Command(click.Command):
             signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Paddle would report it as a crash.
             return super().invoke(ctx)
         except Stopped as stopped:
-            resume = command_line("train", "--resume", stopped.folder)
+            code = ["--model", stopped.code] if stopped.code else []
+            resume = command_line("train", "--resume", stopped.folder, *code)
+            advice = f" To go on:\n  {resume}" if stopped.can_resume else ""
             if runtime.is_writing_rank():
-                click.echo(f"\nStopped and saved. To go on:\n  {resume}", err=True)
+                with suppress(OSError):  # The terminal may be gone.
+                    click.echo(f"\n{stopped.summary}{advice}", err=True)
             ctx.exit(INTERRUPTED)
         except BrokenPipeError:
             raise
@@ -71,7 +76,11 @@ def model_options(command: Callable) -> Callable:
         click.option(
             "--checkpoint", metavar="PATH", help="A run folder, a .pdparams file or an export."
         ),
-        click.option("--model", metavar="NAME", help="The newest finished run of this model."),
+        click.option(
+            "--model",
+            metavar="NAME|FILE.py:Class",
+            help="The newest finished run of this model. With --checkpoint: your own network.",
+        ),
         click.option(
             "--scaling",
             type=click.Choice(["unit", "signed", "raw", "standard"], case_sensitive=False),
@@ -89,21 +98,19 @@ def model_options(command: Callable) -> Callable:
     return command
 
 
-def choose_path(checkpoint: str | None, model: str | None) -> Path:
+def choose_trained(checkpoint: str | None, model: str | None, **options: Any) -> "Trained":
     """Says on stderr which model it is."""
+    from paddle_mnist import api
     from paddle_mnist.checkpoint import BUNDLED_READER, newest_run
+    from paddle_mnist.config import MODEL_FILE
 
-    if checkpoint and model:
-        raise UserError("Give --checkpoint or --model, not both.")
+    code = model if model and MODEL_FILE.fullmatch(model) else None
+    if checkpoint and model and not code:
+        raise UserError("Give --checkpoint or --model NAME, not both.")
     path = Path(checkpoint) if checkpoint else newest_run(model) if model else BUNDLED_READER
     click.echo(f"Model: {'the bundled reader' if path == BUNDLED_READER else path}", err=True)
-    return path
+    return api.load(path, network=code, **options)
 
 
-def choose_model(
-    checkpoint: str | None, model: str | None, device: str, **bare: Any
-) -> "Predictor":
-    from paddle_mnist.checkpoint import load_model
-
-    runtime.use_device(device)
-    return load_model(choose_path(checkpoint, model), **bare)
+def choose_model(**options: Any) -> "Predictor":
+    return choose_trained(**options).model

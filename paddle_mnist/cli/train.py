@@ -12,9 +12,9 @@ from paddle_mnist.runtime import is_writing_rank
 @click.command(cls=Command)
 @click.option(
     "--model",
-    metavar="NAME",
+    metavar="NAME|FILE.py:Class",
     help="linear, softmax, fc (default), bpnn, cnn, deep_cnn, course_cnn, lenet, lstm, fast, best "
-    "or reader, with its tuned recipe.",
+    "or reader, with its tuned recipe; or a Layer of your own.",
 )
 @click.option(
     "--dataset", metavar="NAME|PATH", help="mnist (default), fashion, kmnist, emnist-*, or a path."
@@ -23,6 +23,8 @@ from paddle_mnist.runtime import is_writing_rank
 @click.option("-c", "--config", metavar="FILE", help="A YAML file, in place of the tuned recipe.")
 @click.option("-o", "--override", multiple=True, metavar="KEY=VALUE", help="Change one setting.")
 @click.option("--epochs", type=float, metavar="N", help="May be a fraction.")
+@click.option("--lr", "learning_rate", type=float, metavar="RATE", help="The learning rate.")
+@click.option("--batch-size", type=int, metavar="N")
 @click.option("--seed", type=int, metavar="N")
 @click.option("--device", metavar="D", help="cpu, gpu or gpu:N.  [default: GPU if any]")
 @click.option("--output", metavar="DIR", help="The run folder.  [default: output/<run name>]")
@@ -40,7 +42,7 @@ def train(override: tuple[str, ...], **flags: Any) -> None:
         click.echo(run)
         click.echo(
             f"\nReport:  {folder}/report.html\n"
-            f"Watch:   {shell_words('visualdl', '--logdir', 'log')}\n"
+            f"Watch:   {shell_words('visualdl', '--logdir', 'log', '--disable-telemetry')}\n"
             f"Read:    {command_line('infer', 'img.png', '--checkpoint', folder)}",
             err=True,
         )

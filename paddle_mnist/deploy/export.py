@@ -2,10 +2,13 @@
 
 import logging
 import os
+import shutil
 import subprocess
 import sys
+from contextlib import redirect_stdout
+from importlib.metadata import version
+from io import StringIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
@@ -14,14 +17,15 @@ from paddle import nn
 from paddle.static import InputSpec
 
 from paddle_mnist.checkpoint import load_model
-from paddle_mnist.checkpoint.exports import STEM, program_file, require_onnx
-from paddle_mnist.checkpoint.predictor import INFO_FILE, NetworkPredictor
-from paddle_mnist.data.batches import SCALINGS
-from paddle_mnist.data.dataset import load_data
-from paddle_mnist.errors import UserError, unknown
-from paddle_mnist.evaluation.held_out import samples_for
-from paddle_mnist.files import empty_folder, write_atomically
-from paddle_mnist.runtime import without_paddle_warnings
+from paddle_mnist.checkpoint.exports import STEM, ExportPredictor, program_file, require_onnx
+from paddle_mnist.checkpoint.predictor import INFO_FILE, NetworkPredictor, Predictor
+from paddle_mnist.data.dataset import read_mnist
+from paddle_mnist.data.scaling import factor_and_offset
+from paddle_mnist.errors import UserError, explain_failure, unknown
+from paddle_mnist.evaluation.held_out import SEEN_FILE, samples_for
+from paddle_mnist.files import ascii_scratch_folder, empty_folder, write_atomically
+from paddle_mnist.models.inspection import copy_of
+from paddle_mnist.runtime import on_device, without_paddle_warnings
 
 log = logging.getLogger(__name__)
 
@@ -35,67 +39,114 @@ class WithScaling(nn.Layer):
 
     def __init__(self, model: NetworkPredictor) -> None:
         super().__init__()
-        self.network = model.network
-        self.factor, self.offset = map(float, SCALINGS[model.info.scaling])
+        self.network = copy_of(model.network)  # Paddle 3.0 rewrites the `forward` that it saves.
+        self.factor, self.offset = map(float, factor_and_offset(model.info.scaling))
 
     def forward(self, pixels: paddle.Tensor) -> paddle.Tensor:
         return self.network(pixels * self.factor + self.offset)
 
 
-def export(model: NetworkPredictor, folder: Path, format: str) -> None:
-    """Nothing reaches `folder` unless it has passed the check."""
+def export_model(model: Predictor, folder: Path, format: str) -> None:
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
+    if model.info.export == "onnx":
+        raise UserError(f"{model.folder} is an ONNX export. Give the run that it came from.")
     if format == "onnx":
-        require_onnx("paddle2onnx")
+        _require_converter()
     empty_folder(folder)
-    with TemporaryDirectory() as scratch:
-        draft = Path(scratch)
-        _save_program(model, draft)
+    images = _real_samples(model)
+    difference = write_checked(model, folder, format, images)
+    if model.folder and (model.folder / SEEN_FILE).exists():
+        write_atomically(folder / SEEN_FILE, (model.folder / SEEN_FILE).read_bytes())
+    log.info(f"On {len(images)} real samples, the outputs differ by {difference:.1e} at most.")
+
+
+def write_checked(model: Predictor, folder: Path, format: str, images: np.ndarray) -> float:
+    """Nothing reaches `folder` unless it agrees with the model. Returns the largest difference."""
+    with ascii_scratch_folder() as draft:
+        if isinstance(model, ExportPredictor):
+            for path in model.program.glob(f"{STEM}.*"):
+                shutil.copy(path, draft)
+        elif isinstance(model, NetworkPredictor):
+            _save_program(model, draft)
         if format == "onnx":
             _convert_to_onnx(draft)
         model.info.model_copy(update={"export": format}).write(draft / INFO_FILE)
         write_atomically(draft / "labels.txt", "".join(f"{n}\n" for n in model.info.class_names))
-        check_export(model, draft)
+        difference = _compare(model, load_model(draft), images[:SAMPLES_CHECKED])
+        folder.mkdir(exist_ok=True)
         for path in sorted(draft.iterdir(), key=lambda path: path.name == INFO_FILE):
             write_atomically(folder / path.name, path.read_bytes())
+    return difference
 
 
-def check_export(model: NetworkPredictor, folder: Path) -> None:
-    exported, images = load_model(folder), _real_samples(model)
+def _compare(model: Predictor, exported: Predictor, images: np.ndarray) -> float:
     batches = [images, images[:1]]
-    if model.info.kind == "lines":  # Lines come in any length.
-        batches.append(np.dstack([images[:3], images[3:6]]))
+    if model.task.takes_any_width:
+        batches.append(np.dstack([images[:3], images[:3]]))
     worst = 0.0
     for batch in batches:
-        expected, found = model.outputs(batch), exported.outputs(batch)
+        expected = model.outputs(batch)
+        try:
+            found = exported.outputs(batch)
+        except Exception as error:  # Each runtime has exception classes of its own.
+            raise UserError(f"The export does not run. {explain_failure(error)}") from error
         difference = abs(expected - found).max() if expected.shape == found.shape else np.inf
         if not difference <= TOLERANCE * abs(expected).max():
             raise UserError(
                 f"The export's outputs differ from the checkpoint's by {difference:.3g}, "
-                "so it was not written. Try the other --format."
+                "so it was not written."
             )
         worst = max(worst, difference)
-    log.info(f"On {len(images)} real samples, the outputs differ by {worst:.1e} at most.")
+    return worst
 
 
-def _real_samples(model: NetworkPredictor) -> np.ndarray:
+def _real_samples(model: Predictor) -> np.ndarray:
     """The model's own test pictures; if they are gone, MNIST's serve the check as well."""
     try:
-        return samples_for(model.info, None).images[:SAMPLES_CHECKED]
+        return samples_for(model, None)[0].images[:SAMPLES_CHECKED]
     except UserError:
-        digits = load_data("mnist").any_half.images[:SAMPLES_CHECKED]
+        digits = read_mnist("t10k").images[:SAMPLES_CHECKED]
         return np.stack([cv2.resize(digit, model.info.image_size[::-1]) for digit in digits])
 
 
 def _save_program(model: NetworkPredictor, folder: Path) -> None:
     height, width = model.info.image_size
-    shape = [None, 1, height, None if model.info.kind == "lines" else width]
-    layer = WithScaling(model)
-    layer.eval()
-    with without_paddle_warnings():
-        paddle.jit.save(layer, str(folder / STEM), [InputSpec(shape, "float32", "pixels")])
+    pixels = InputSpec(
+        [None, 1, height, None if model.task.takes_any_width else width], name="pixels"
+    )
+    with on_device(model.device), without_paddle_warnings(), redirect_stdout(StringIO()):
+        layer = WithScaling(model)
+        layer.eval()
+        _forget_kept_results(layer, paddle.zeros([1, 1, height, width]))
+        try:
+            paddle.jit.save(layer, str(folder / STEM), [pixels])
+        except Exception as error:  # It runs the user's own `forward`.
+            message = f"Paddle cannot turn the network into a program. {explain_failure(error)}"
+            raise UserError(message) from error
     (folder / f"{STEM}.pdiparams.info").unlink(missing_ok=True)
+
+
+def _forget_kept_results(network: nn.Layer, pixels: paddle.Tensor) -> None:
+    """After `self.features = x` in a `forward`, Paddle would hold x to that batch's shape."""
+    before = {layer: dict(layer._buffers) for layer in network.sublayers()}
+    with paddle.no_grad():
+        network(pixels)
+    for layer, buffers in before.items():
+        for name in [name for name, now in layer._buffers.items() if now is not buffers.get(name)]:
+            delattr(layer, name)
+
+
+def _require_converter() -> None:
+    """Say why paddle2onnx cannot work here, rather than advise an install that would fail."""
+    paddle_version = tuple(map(int, paddle.__version__.split(".")[:2]))
+    obstacles = {
+        "paddle2onnx has no build for Python 3.13 or later": sys.version_info >= (3, 13),
+        f"paddle2onnx needs Paddle 3, and this is {paddle.__version__}": paddle_version < (3, 0),
+    }
+    if obstacle := next((reason for reason, holds in obstacles.items() if holds), None):
+        raise UserError(f"ONNX export cannot work here: {obstacle}. --format paddle does.")
+    require_onnx("paddle2onnx")
 
 
 def _convert_to_onnx(folder: Path) -> None:
@@ -108,6 +159,13 @@ def _convert_to_onnx(folder: Path) -> None:
     command = [sys.executable, "-c", code, *map(os.fspath, [*inputs, folder / f"{STEM}.onnx"])]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode or not (folder / f"{STEM}.onnx").exists():
-        raise UserError(f"paddle2onnx failed:\n{(done.stdout + done.stderr)[-600:]}")
+        output = done.stdout + done.stderr
+        if "DLL load failed" in output:
+            raise UserError(
+                f"ONNX export cannot work here: on Windows, paddle2onnx {version('paddle2onnx')} "
+                f"does not load beside Paddle {paddle.__version__}. Use --format paddle, or export "
+                "this run on Linux or in WSL."
+            )
+        raise UserError(f"paddle2onnx failed:\n{output[-600:]}")
     for path in inputs:
         path.unlink()

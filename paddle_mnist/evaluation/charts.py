@@ -126,7 +126,7 @@ def mistakes_chart(evaluation: Evaluation, chinese: bool = False, count: int = 2
     captions = [
         f"{names.text[evaluation.samples.labels[index]]}{separator}"
         f"{names.text[evaluation.predictions[index]]}\n"
-        f"#{index}, {evaluation.probabilities[index].max():.0%}"
+        f"#{index}, {evaluation.confidences[index]:.0%}"
         for index in worst
     ]
     title = "The most confident mistakes: true → read as, index, confidence"

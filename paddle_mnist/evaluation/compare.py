@@ -5,10 +5,13 @@ from html import escape
 from pathlib import Path
 
 from paddle_mnist.checkpoint.loading import CONFIG_FILE, read_metrics
+from paddle_mnist.config import REPLACED_BY
 from paddle_mnist.console import table
 from paddle_mnist.errors import UserError
 from paddle_mnist.evaluation.charts import Chart, comparison_chart
 from paddle_mnist.recipes import resolve
+
+DEPENDENT = {key for keys in REPLACED_BY.values() for key in keys}
 
 
 class Comparison:
@@ -22,11 +25,9 @@ class Comparison:
         if len(set(names)) < len(names):
             names = [str(folder) for folder in folders]
         self.metrics = dict(zip(names, map(read_metrics, folders), strict=True))
-        settings = [resolve(folder / CONFIG_FILE).flat() for folder in folders]
+        settings = [resolve(folder / CONFIG_FILE).in_effect() for folder in folders]
         keys = dict.fromkeys(key for each in settings for key in each)
-        differing = [
-            key for key in keys if any(s.get(key) != settings[0].get(key) for s in settings)
-        ]
+        differing = [key for key in keys if _differs(key, settings)]
 
         self.rows = [["run", "validation", "test", "parameters", "seconds", *differing]]
         for (name, metrics), each in zip(self.metrics.items(), settings, strict=True):
@@ -50,3 +51,9 @@ class Comparison:
         header, *rows = ([escape(cell) for cell in row] for row in self.rows)
         body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
         return f"<table><tr><th>{'</th><th>'.join(header)}</th></tr>{body}</table>"
+
+
+def _differs(key: str, settings: list[dict]) -> bool:
+    """That Adam has a `beta2` and SGD has none is no difference of its own."""
+    values = [each.get(key) for each in settings if key in each or key not in DEPENDENT]
+    return any(value != values[0] for value in values)

@@ -1,51 +1,101 @@
-"""The samples on which to evaluate a saved model."""
+"""The samples on which to evaluate a saved model: never one that it was trained on."""
 
+import io
+import logging
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from paddle_mnist.checkpoint import ModelInfo
+from paddle_mnist.checkpoint import Predictor
 from paddle_mnist.data.dataset import load_data
-from paddle_mnist.data.samples import Samples
-from paddle_mnist.data.splits import checksum, halves
+from paddle_mnist.data.from_python import as_data
+from paddle_mnist.data.matching import renumbered
+from paddle_mnist.data.samples import Data, Samples
+from paddle_mnist.data.splits import NOTHING_SEEN, checksum, split, without_seen
 from paddle_mnist.errors import UserError
+from paddle_mnist.files import write_atomically
+
+log = logging.getLogger(__name__)
+
+SEEN_FILE = "seen.bin"  # The fingerprint of each training sample, 8 bytes each.
+TEST_FILE = "test_samples.npz"  # Kept where the data came from Python, and so has no path.
 
 
-def samples_for(info: ModelInfo, dataset: str | Path | None) -> Samples:
-    """The test half of `dataset`, or of the model's own data, with the model's class numbers."""
-    is_reader = info.kind == "lines"
-    source = dataset or ("mnist" if is_reader else info.dataset)
-    data = load_data(source, None if is_reader else info.kind)
-    is_lone_half = data.train is None or data.test is None
-    if is_lone_half and checksum(data) == info.data_checksum:
-        samples = halves(data)[1]  # The model has trained on the rest.
-    elif is_lone_half and dataset is None and info.data_checksum:
-        raise UserError(
-            f"{source} has changed since the training, so its test samples are no longer known. "
-            "Name the data to evaluate on with --dataset."
-        )
-    else:
-        samples = data.any_half
+def samples_for(model: Predictor, dataset: Any) -> tuple[Samples, int]:
+    """The test half of `dataset`, or of the model's own data, and how many were left out of it."""
+    info, task = model.info, model.task
+    if dataset is None and info.dataset is None:
+        return _read_test_samples(model), 0
+    if task.takes_any_width:
+        data = as_data(dataset or "mnist", None)
+        return task.test_samples(renumbered(data, info.class_names), info.image_size), 0
 
-    images = samples.images
-    if is_reader and all(np.less_equal(data.image_size, info.image_size)):
-        spare = np.subtract(info.image_size, data.image_size)
-        images = np.pad(images, [(0, 0), *((each // 2, each - each // 2) for each in spare)])
-    if images.shape[1:] != info.image_size:
-        raise UserError(
-            f"The model reads pictures of {info.image_size}, and {source} has {data.image_size}."
-        )
-    return Samples(images, _class_numbers(data.class_names, info, source)[samples.labels])
-
-
-def _class_numbers(names: tuple[str, ...], info: ModelInfo, source: object) -> np.ndarray:
-    if set(names) <= set(info.class_names):
-        return np.array([info.class_names.index(name) for name in names])
-    has_numbers_only = all(name.isdecimal() for name in names)
-    if has_numbers_only and max(map(int, names)) < len(info.class_names):
-        return np.array(names, int)
-    strangers = [name for name in names if name not in info.class_names]
-    raise UserError(
-        f"{source} has classes that the model does not know: {', '.join(strangers[:5])}. "
-        f"The model's are {', '.join(info.class_names[:12])}."
+    data = as_data(info.dataset if dataset is None else dataset, info.kind)
+    samples = task.test_samples(renumbered(data, info.class_names), info.image_size)
+    is_own_file = isinstance(dataset, str | Path) and Path(dataset).resolve() == Path(
+        info.dataset or ""
     )
+    seen = _recorded_or_derived(model, data)
+    if seen is None and (dataset is None or is_own_file):
+        raise UserError(
+            f"{info.dataset} has changed since the training, and this model has no record of "
+            "which samples it has seen. Name other data, new to it, with --dataset."
+        )
+    if seen is None:
+        log.warning(f"{info.dataset} is gone or has changed. Samples of it cannot be left out.")
+    unseen = without_seen(samples, NOTHING_SEEN if seen is None else seen, data.name)
+    if left_out := len(samples) - len(unseen):
+        log.info(f"The model was trained on {left_out:,} of these samples. They are left out.")
+    return unseen, left_out
+
+
+def seen_by(model: Predictor, dataset: str) -> np.ndarray:
+    """The fingerprints of a model's training samples, which is now to train on `dataset`."""
+    seen = NOTHING_SEEN if model.task.takes_any_width else _recorded_or_derived(model, None)
+    if seen is None and dataset == model.info.dataset:
+        raise UserError(
+            f"{dataset} has changed, and {model.folder} has no record of which samples it has "
+            "seen, so a new test could repeat them. Train anew, without --init."
+        )
+    return NOTHING_SEEN if seen is None else seen
+
+
+def read_seen(path: Path) -> np.ndarray:
+    content = path.read_bytes()
+    if len(content) % 8:
+        raise UserError(f"{path} is cut off. Copy it again.")
+    return np.frombuffer(content, "<u8")
+
+
+def write_seen(path: Path, seen: np.ndarray) -> None:
+    write_atomically(path, seen.astype("<u8").tobytes())
+
+
+def write_test_samples(folder: Path, samples: Samples) -> None:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, x_test=samples.images, y_test=samples.labels)
+    write_atomically(folder / TEST_FILE, buffer.getvalue())
+
+
+def _read_test_samples(model: Predictor) -> Samples:
+    if not (model.folder and (model.folder / TEST_FILE).is_file()):
+        raise UserError("This model's data came from Python. Name the test data with --dataset.")
+    with np.load(model.folder / TEST_FILE) as arrays:
+        return Samples(arrays["x_test"], arrays["y_test"])
+
+
+def _recorded_or_derived(model: Predictor, at_hand: Data | None) -> np.ndarray | None:
+    """Format 1 kept no record; there it follows from the data, if that is as it was."""
+    info = model.info
+    if model.folder and (model.folder / SEEN_FILE).exists():
+        return read_seen(model.folder / SEEN_FILE)
+    if not info.data_checksum or info.dataset is None:  # Nothing is known of a bare checkpoint.
+        return NOTHING_SEEN
+    if at_hand and checksum(at_hand) == info.data_checksum:
+        return split(at_hand, 0, None, 0).seen
+    with suppress(UserError):
+        if checksum(data := load_data(info.dataset, info.kind)) == info.data_checksum:
+            return split(data, 0, None, 0).seen
+    return None

@@ -27,9 +27,10 @@ def write_results(
     metrics = {**evaluation.figures(), "parameters": info.parameters, **training}
     pictures = {
         "per_class_accuracy": charts.per_class_chart(metrics).png(),
-        "confusion_matrix": charts.confusion_chart(metrics).png(),
         "mistakes": charts.mistakes_chart(evaluation).png(),
     }
+    if metrics["confusion_matrix"]:
+        pictures["confusion_matrix"] = charts.confusion_chart(metrics).png()
     if "curve" in metrics:
         pictures["curves"] = charts.curves_chart(metrics).png()
     for name, picture in pictures.items():

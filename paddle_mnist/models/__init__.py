@@ -11,13 +11,13 @@ from paddle_mnist.config import Strict, validated
 from paddle_mnist.errors import UserError, unknown
 from paddle_mnist.models.cnn import CNN, CourseCNN, DeepCNN, LeNet
 from paddle_mnist.models.lstm import RowLSTM
-from paddle_mnist.models.mlp import MLP, Linear, Softmax
+from paddle_mnist.models.mlp import MLP, LinearRegression, SoftmaxRegression
 from paddle_mnist.models.modern import Best, Fast
 from paddle_mnist.models.reader import Reader
 
 NETWORKS: dict[str, type[nn.Layer]] = {
-    "linear": Linear,
-    "softmax": Softmax,
+    "linear": LinearRegression,
+    "softmax": SoftmaxRegression,
     "fc": MLP,
     "bpnn": MLP,
     "cnn": CNN,

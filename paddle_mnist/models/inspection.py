@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 
 import paddle
@@ -37,9 +38,10 @@ class Trace(list[LayerTrace]):
         return self.summary(ranges=True)
 
 
-def trace(network: nn.Layer, images: paddle.Tensor) -> Trace:
-    """Run one batch and note what leaves each layer."""
-    names = {layer: name for name, layer in network.named_sublayers(include_self=True)}
+def trace(network: nn.Layer, images: paddle.Tensor, inner: nn.Layer | None = None) -> Trace:
+    """Run one batch and note what leaves each layer; of `inner`, if the network wraps one."""
+    inner = network if inner is None else inner
+    names = {layer: name for name, layer in inner.named_sublayers(include_self=True)}
     layers = Trace()
 
     def note(name: str, kind: str, parameters: int, output: paddle.Tensor) -> None:
@@ -49,10 +51,11 @@ def trace(network: nn.Layer, images: paddle.Tensor) -> Trace:
 
     def after(layer: nn.Layer, _: tuple, output: paddle.Tensor | tuple) -> None:
         first = output[0] if isinstance(output, tuple | list) else output
-        note(names[layer], type(layer).__name__, count_parameters(layer), first)
+        if isinstance(first, paddle.Tensor):
+            note(names[layer], type(layer).__name__, count_parameters(layer), first)
 
     note("input", "", 0, images)
-    with watching(_leaves(network), after), evaluating(network):
+    with watching(_leaves(inner), after), evaluating(network):
         network(images)
     return layers
 
@@ -79,6 +82,19 @@ def evaluating(network: nn.Layer) -> Iterator[None]:
     finally:
         for layer, training in modes.items():
             layer.training = training
+
+
+def copy_of(network: nn.Layer) -> nn.Layer:
+    """The same network with weights of its own."""
+    # Paddle refuses to copy a result that `forward` has kept, as in `self.features = x`.
+    kept = [
+        value
+        for layer in network.sublayers(include_self=True)
+        for each in (*vars(layer).values(), *layer._buffers.values())
+        for value in (each if isinstance(each, list | tuple) else [each])
+        if isinstance(value, paddle.Tensor) and not value.is_leaf
+    ]
+    return deepcopy(network, {id(tensor): tensor.detach() for tensor in kept})
 
 
 def _leaves(layer: nn.Layer) -> list[nn.Layer]:

@@ -1,7 +1,6 @@
 """A recurrent network that reads a picture row by row."""
 
-import paddle
-from paddle import nn
+from paddle import Tensor, nn
 
 
 class RowLSTM(nn.Layer):
@@ -10,7 +9,7 @@ class RowLSTM(nn.Layer):
         self.lstm = nn.LSTM(input_size=size[1], hidden_size=hidden)
         self.fc = nn.Linear(hidden, classes)
 
-    def forward(self, images: paddle.Tensor) -> paddle.Tensor:
-        rows = images.squeeze(1)  # [batch, time steps, pixels in a row]
-        _, (last_output, _) = self.lstm(rows)
-        return self.fc(last_output.squeeze(0))
+    def forward(self, images: Tensor) -> Tensor:  # [batch, 1, 28, 28]
+        rows = images.squeeze(1)  # [batch, 28 time steps, 28 pixels]
+        _, (last_output, _) = self.lstm(rows)  # [1, batch, 64]
+        return self.fc(last_output.squeeze(0))  # [batch, 10]

@@ -14,7 +14,7 @@ from paddle_mnist.pictures.strips import Strip, View, to_strip
 from paddle_mnist.reading import ctc
 from paddle_mnist.reading.recogniser import Recogniser
 from paddle_mnist.reading.result import DOUBTED, SIGNS, UNKNOWN, Field, Item
-from paddle_mnist.scores import softmax
+from paddle_mnist.tasks.task import softmax
 
 if TYPE_CHECKING:
     from paddle_mnist.checkpoint import Predictor

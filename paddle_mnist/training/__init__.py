@@ -1,1 +1,1 @@
-"""Training: `loop.py` and `fit.py` are two engines over one `setup.py`."""
+"""Two engines, `loop.py` and `fit.py`, and their optimizers. Nothing here knows of files."""

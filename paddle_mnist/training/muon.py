@@ -8,8 +8,8 @@ from paddle.optimizer import Optimizer
 from paddle.optimizer.lr import LRScheduler
 
 from paddle_mnist.config import Config
+from paddle_mnist.ops.in_place import InPlace
 from paddle_mnist.ops.memory import view
-from paddle_mnist.ops.optimizers import InPlace
 from paddle_mnist.ops.threads import in_parallel
 
 Matrix = Any  # A numpy array on the CPU, where that is faster; else a Paddle tensor.
@@ -36,7 +36,12 @@ class Muon(InPlace):
     """Muon for the hidden layers' weights; `adam` takes the biases, norms and last layer."""
 
     def __init__(
-        self, schedule: LRScheduler, hidden: list, adam: Optimizer, config: Config, in_numpy: bool
+        self,
+        schedule: float | LRScheduler,
+        hidden: list,
+        adam: Optimizer,
+        config: Config,
+        in_numpy: bool,
     ) -> None:
         super().__init__(schedule, parameters=[*hidden, *adam._parameter_list])
         self.hidden, self.adam, self.config, self.in_numpy = hidden, adam, config, in_numpy
@@ -44,19 +49,23 @@ class Muon(InPlace):
 
     @paddle.no_grad()
     def step(self) -> None:
-        rate = self.get_lr() * self.config.muon_rate / self.config.learning_rate
+        rate = self.get_lr() * self.config.muon_factor
         jobs = [
-            (weight, weight.grad, velocity)
+            ([weight, weight.grad, velocity], rate * weight.optimize_attr["learning_rate"])
             for weight, velocity in zip(self.hidden, self.velocities.values(), strict=True)
-            if weight.grad is not None
+            if weight.grad is not None and not weight.stop_gradient
         ]
         if self.in_numpy and jobs:
-            arrays = [[view(tensor) for tensor in job] for job in jobs]
-            in_parallel(lambda job: self._update(job, rate), arrays)
+            jobs = [([view(tensor) for tensor in tensors], rate) for tensors, rate in jobs]
+            in_parallel(lambda job: self._update(*job), jobs)
         else:
             for job in jobs:
-                self._update(job, rate)
+                self._update(*job)
         self.adam.step()
+
+    def set_lr(self, value: float) -> None:
+        super().set_lr(value)
+        self.adam.set_lr(value)
 
     def _update(self, job: Any, rate: float) -> None:
         weight, gradient, velocity = job

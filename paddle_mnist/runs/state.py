@@ -3,33 +3,26 @@
 `state.json` is written last and names the step, so the files that it points to are always whole.
 """
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import paddle
 from paddle import nn
+from paddle.optimizer import Optimizer
+from paddle.optimizer.lr import LRScheduler
 
 from paddle_mnist.checkpoint.stored import Stored
-from paddle_mnist.checkpoint.weights import read_arrays, read_weights, set_weights, write_arrays
+from paddle_mnist.checkpoint.weights import (
+    Weights,
+    read_arrays,
+    read_weights,
+    set_weights,
+    write_arrays,
+)
+from paddle_mnist.training.means import Tally
 
-STATE_FILE = "state.json"
-
-
-@dataclass
-class Tally:
-    """Sums over samples, from which true means follow whatever the batch sizes."""
-
-    loss: float = 0
-    correct: float = 0
-    count: float = 0
-
-    def add(self, loss: float, correct: float, count: float) -> None:
-        self.loss += loss
-        self.correct += correct
-        self.count += count
-
-    def means(self) -> dict[str, float]:
-        return {"loss": self.loss / self.count, "accuracy": self.correct / self.count}
+STATE_FOLDER, STATE_FILE = "checkpoint", "state.json"
+Point = dict[str, float | int]
 
 
 class Progress(Stored):
@@ -39,24 +32,39 @@ class Progress(Stored):
     log_file: str
     log_bytes: int = 0
     step: int = 0
+    is_over: bool = False  # The budget is spent, or the run has stopped early.
     seconds: float = 0
+    dropout_seed: int = 0
+    scheduler: dict[str, Any] = {}  # its state
+    given: dict[str, str] = {}  # a digest of each object that came from Python
+    cannot_resume: str | None = None  # the reason
     this_epoch: Tally = Tally()
     since_last_point: Tally = Tally()
-    history: list[dict[str, float | int]] = []  # one entry for each epoch
-    curve: list[dict[str, float | int]] = []  # about a hundred points of training
-    validations: list[dict[str, float | int]] = []
+    history: list[Point] = []  # one entry for each epoch
+    curve: list[Point] = []  # about a hundred points of training
+    validations: list[Point] = []
+
+    @property
+    def best(self) -> Point | None:
+        """The validation with the highest accuracy, and of those the lowest loss."""
+        return max(self.validations, key=lambda v: (v["accuracy"], -v["loss"]), default=None)
 
 
 def save_state(
-    folder: Path, progress: Progress, network: nn.Layer, optimizer: paddle.optimizer.Optimizer
+    folder: Path, progress: Progress, network: nn.Layer, optimizer: Optimizer, best: Weights
 ) -> None:
+    """`best` holds the weights of the best validation, if the run is to end with them."""
     stem = f"step-{progress.step}"
     write_arrays(folder / f"{stem}.pdparams", network.state_dict())
+    if best:
+        write_arrays(folder / f"{stem}.best.pdparams", best)
     slots = _rename(optimizer.state_dict(), {v: k for k, v in _automatic_names(network).items()})
     write_arrays(folder / f"{stem}.pdopt", slots)
+    if isinstance(optimizer._learning_rate, LRScheduler):
+        progress.scheduler = optimizer._learning_rate.state_dict()
     progress.write(folder / STATE_FILE)
     for path in folder.glob("step-*"):
-        if path.stem != stem:
+        if not path.name.startswith(f"{stem}."):
             path.unlink()
 
 
@@ -66,14 +74,18 @@ def read_progress(folder: Path) -> Progress | None:
 
 
 def restore_state(
-    folder: Path, step: int, network: nn.Layer, optimizer: paddle.optimizer.Optimizer
-) -> None:
-    weights_file = folder / f"step-{step}.pdparams"
+    folder: Path, progress: Progress, network: nn.Layer, optimizer: Optimizer
+) -> Weights:
+    """Returns the best weights so far, if they were kept."""
+    weights_file = folder / f"step-{progress.step}.pdparams"
     slots = _rename(read_arrays(weights_file.with_suffix(".pdopt")), _automatic_names(network))
     set_weights(network, read_weights(weights_file), weights_file)
     state = {key: paddle.to_tensor(value) for key, value in slots.items()}
-    # The schedule is at the right step already, but Paddle 2.6 insists on being given its state.
-    optimizer.set_state_dict(state | {"LR_Scheduler": optimizer._learning_rate.state_dict()})
+    if isinstance(scheduler := optimizer._learning_rate, LRScheduler):
+        state["LR_Scheduler"] = scheduler.state_dict() | progress.scheduler
+    optimizer.set_state_dict(state)
+    best_file = weights_file.with_suffix(".best.pdparams")
+    return read_weights(best_file) if best_file.exists() else {}
 
 
 def _automatic_names(network: nn.Layer) -> dict[str, str]:

@@ -15,6 +15,7 @@ class Ranks:
         self.rank = int(os.environ.get("PADDLE_TRAINER_ID", 0))
         self.count = int(os.environ.get("PADDLE_TRAINERS_NUM", 1))
         self.writes = is_writing_rank()
+        self.share = slice(self.rank, None, self.count)  # of each batch
         if self.count > 1 and not distributed.is_initialized():
             distributed.init_parallel_env()
 

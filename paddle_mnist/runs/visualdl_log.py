@@ -8,14 +8,15 @@ from pathlib import Path
 
 import numpy as np
 from paddle import nn
-from paddle.callbacks import Callback
 from visualdl import LogWriter
 from visualdl.component.base_component import pr_curve_raw
 
 from paddle_mnist.evaluation.metrics import Evaluation
 from paddle_mnist.files import claim, new_folder
 from paddle_mnist.models.inspection import watching
-from paddle_mnist.training.setup import Setup
+from paddle_mnist.runs.history import BetweenSteps
+from paddle_mnist.runs.setup import Setup
+from paddle_mnist.runs.state import Progress
 
 LOGS = Path("log")
 SHOWN_FIRST = ("model", "optimizer", "learning_rate", "batch_size")
@@ -26,10 +27,11 @@ EMBEDDINGS = 500
 EMBEDDING_WIDTH = 256
 
 
-class VisualDLLog(Callback):
-    def __init__(self, setup: Setup, run_name: str) -> None:
+class VisualDLLog(BetweenSteps):
+    def __init__(self, setup: Setup, progress: Progress, folder: Path) -> None:
         super().__init__()
-        self.setup, self.progress = setup, setup.progress
+        self.setup, self.progress = setup, progress
+        self.step_logged, run_name = progress.step, folder.resolve().name
         self.path = _log_folder(run_name, self.progress.log_file) / self.progress.log_file
         # On resume, cut off what came after the checkpoint: those steps will be taken again.
         is_whole = self.path.exists() and self.path.stat().st_size >= self.progress.log_bytes > 0
@@ -40,13 +42,14 @@ class VisualDLLog(Callback):
         self.series = {"train": self.progress.curve, "validation": self.progress.validations}
         self.written = {name: len(self.series[name]) if is_whole else 0 for name in self.series}
         if not is_whole:
-            self._add_pictures("samples/train", setup.loader.batches[0].images)
+            self._add_pictures("samples/train", setup.dataset.images[setup.sampler[0]])
             self._add_new_points()
 
-    def on_train_batch_end(self, step: int, logs: dict | None = None) -> None:
+    def update(self) -> None:
         self._add_new_points()
-        total = self.setup.loader.total_steps
-        if (total - self.progress.step) % max(1, total // HISTOGRAMS) == 0:
+        total, step = self.setup.total_steps, self.progress.step
+        if step > self.step_logged and (total - step) % max(1, total // HISTOGRAMS) == 0:
+            self.step_logged = step
             self._add_histograms()
             self.flush()
 
@@ -55,7 +58,8 @@ class VisualDLLog(Callback):
         self.writer.add_scalar("accuracy/test", evaluation.accuracy, self.progress.step)
         self._add_hyper_parameters()
         self._add_pictures("samples/misread", evaluation.samples.images[evaluation.mistakes])
-        self._add_precision_recall(evaluation)
+        if evaluation.is_tabled:
+            self._add_precision_recall(evaluation)
         self._add_embeddings(evaluation)
 
     def flush(self) -> int:
@@ -74,7 +78,7 @@ class VisualDLLog(Callback):
             self.written[name] = len(points)
 
     def _add_hyper_parameters(self) -> None:
-        settings = dict.fromkeys(SHOWN_FIRST) | self.setup.config.flat()
+        settings = dict.fromkeys(SHOWN_FIRST) | self.setup.config.in_effect()
         values = {
             key: value if type(value) in (int, float) else str(value)
             for key, value in settings.items()
@@ -84,7 +88,7 @@ class VisualDLLog(Callback):
         self.writer.add_hparams(values, [*validated, "accuracy/test", "loss/train"])
 
     def _add_histograms(self) -> None:
-        for name, parameter in self.setup.network.named_parameters():
+        for name, parameter in self.setup.model.layer.named_parameters():
             if parameter.ndim > 1:
                 values = parameter.numpy().ravel()
                 values = values[:: len(values) // HISTOGRAM_VALUES | 1]
@@ -112,7 +116,9 @@ class VisualDLLog(Callback):
     def _add_embeddings(self, evaluation: Evaluation) -> None:
         """What the last layer sees of each picture."""
         samples = evaluation.samples[:: max(1, len(evaluation.samples) // EMBEDDINGS)]
-        dense = [layer for layer in self.setup.network.sublayers() if isinstance(layer, nn.Linear)]
+        dense = [
+            layer for layer in self.setup.model.layer.sublayers() if isinstance(layer, nn.Linear)
+        ]
         seen: list[np.ndarray] = []
         with watching(dense[-1:], lambda _, inputs, __: seen.append(inputs[0].numpy())):
             outputs = self.setup.model.outputs(samples.images)

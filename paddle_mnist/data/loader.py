@@ -1,0 +1,71 @@
+"""From a Dataset to batches of tensors. Paddle's DataLoader would fetch them sample by sample."""
+
+from collections.abc import Callable, Iterator
+from math import ceil
+
+import numpy as np
+import paddle
+
+Batch = tuple[paddle.Tensor, paddle.Tensor]
+Change = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+
+PIXELS_AT_ONCE = 200_000  # About 250 MNIST pictures, whose activations still fit in the cache.
+FOR_ORDER, FOR_AUGMENTATION = 1, 2  # Keep the random numbers for the two purposes apart.
+
+
+class StepSampler:
+    """Which samples each step trains on. That depends on the seed and the step alone.
+
+    An epoch holds every sample once, in batches whose sizes differ by one at most.
+    """
+
+    def __init__(self, indices: np.ndarray, batch_size: int, seed: int) -> None:
+        self.indices, self.seed = indices, seed
+        self.per_epoch = ceil(len(indices) / batch_size)
+        self._epoch, self._order = -1, indices
+
+    def __getitem__(self, step: int) -> np.ndarray:
+        epoch, place = divmod(step, self.per_epoch)
+        count = len(self.indices)
+        if epoch != self._epoch:
+            shuffled = np.random.default_rng([self.seed, FOR_ORDER, epoch]).permutation(count)
+            self._epoch, self._order = epoch, self.indices[shuffled]
+        start, end = (count * edge // self.per_epoch for edge in (place, place + 1))
+        return self._order[start:end]
+
+
+class TrainLoader:
+    """Each `for` over it yields the next epoch of `steps`, which may begin or end within one."""
+
+    def __init__(
+        self,
+        dataset: paddle.io.Dataset,
+        sampler: StepSampler,
+        steps: range,
+        augment: Change | None = None,
+        share: slice = slice(None),  # Of each batch, where several processes train together.
+    ) -> None:
+        self.dataset, self.sampler, self.steps_left = dataset, sampler, steps
+        self.augment, self.share = augment, share
+
+    def __len__(self) -> int:
+        per_epoch = self.sampler.per_epoch
+        return min(per_epoch - self.steps_left.start % per_epoch, len(self.steps_left))
+
+    def __iter__(self) -> Iterator[Batch]:
+        for step in self.steps_left[: len(self)]:
+            images, labels = self.dataset[self.sampler[step]]
+            if self.augment:
+                random = np.random.default_rng([self.sampler.seed, FOR_AUGMENTATION, step])
+                images = self.augment(images, random)
+            yield paddle.to_tensor(images[self.share]), paddle.to_tensor(labels[self.share])
+        self.steps_left = self.steps_left[len(self) :]
+
+
+def fixed_batches(dataset: paddle.io.Dataset, indices: np.ndarray) -> list[Batch]:
+    """These samples in order, for validation."""
+    if not len(indices):
+        return []
+    at_once = max(1, PIXELS_AT_ONCE // dataset[indices[:1]][0].size)
+    batches = (dataset[indices[at : at + at_once]] for at in range(0, len(indices), at_once))
+    return [(paddle.to_tensor(images), paddle.to_tensor(labels)) for images, labels in batches]

@@ -1,0 +1,22 @@
+"""The network's one output is meant to be the class number itself: [batch, 1]."""
+
+import numpy as np
+import paddle
+
+from paddle_mnist.config import Config
+from paddle_mnist.tasks.task import LossFunction, Task
+
+
+class Regression(Task):
+    losses = ("squared_error",)
+
+    def loss_function(self, config: Config) -> LossFunction:
+        def squared_error(outputs: paddle.Tensor, labels: paddle.Tensor) -> paddle.Tensor:
+            errors = outputs - labels.astype("float32")
+            return (errors * errors).mean()
+
+        return squared_error
+
+    def class_scores(self, outputs: np.ndarray) -> np.ndarray:
+        """The nearest class wins, which is rounding."""
+        return -((outputs - np.arange(self.classes, dtype=np.float32)) ** 2) / 2
