@@ -1,7 +1,6 @@
 """The functions of `import paddle_mnist as pm`. The commands call them too."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
