@@ -155,7 +155,7 @@ CASES = {
     "unheaded index": ({"a.csv": CSV.replace("\n", "\n7,")[:-2]}, "header names 785"),
     "either end": ({"a.csv": table(BOTH_ENDS, header=False)}, "a.csv", "first or its last"),
     "title or class": (listed([0, 1] * 3, "Animals\ncat\ndog"), "labels.txt", "'Animals'", "#"),
-    "deep json": ({"a.json": "[" * 10**6}, "a.json", "limit"),
+    "deep json": ({"a.json": "[" * 10**6}, "a.json", "uneven"),
     "code": ({"a.pkl": pickle.dumps([TRAIN.images, print])}, "a.pkl", "print", "None was run"),
     "cut pickle": ({"a.pkl": pickle.dumps((TRAIN.images,))[:999]}, "a.pkl", "cut-off pickle"),
     "odd pickle": ({"a.pkl": pickle.dumps({"a": np.ones((3, 4)), "b": np.ones(9)})}, "a (3, 4)"),

@@ -162,6 +162,10 @@ FORMS = {
     "pickle": {"mnist.pkl.gz": gzip.compress(pickle.dumps(PAIRS, 2))},
     "pickle with names": {"a.pickle": pickle.dumps(NAMED | {"label_names": ["a"] * 10}, 5)},
     "pickle of lists": {"a.p": pickle.dumps({k: list(v) for k, v in NAMED.items()})},
+    "pickle of samples": {
+        f"{half}.pkl": pickle.dumps(list(zip(some.images, some.labels, strict=True)))
+        for half, some in HALVES.items()
+    },
     "pickle from Python 2": {"a.pkl": python_2_pickle(*NAMED.values())},
     "mat": {"a.mat": saved(savemat, NAMED)},
     "mat with samples last": {

@@ -23,6 +23,7 @@ from data_helpers import (
     write,
     zipped,
 )
+from scipy.io import savemat
 
 from paddle_mnist.data.catalog import IDX_FILES, KNOWN_SETS
 from paddle_mnist.data.importers import fetching
@@ -186,7 +187,10 @@ def test_kmnist_is_told_by_its_checksums(home):
 def test_emnist_comes_upright_with_letters(home, server):
     change("emnist-letters", mirrors=mirrors(server, "good"))
     table_file = write(home, {"emnist-letters-train.csv": table(STORED, header=False)})
-    for source in ("EMNIST-Letters", table_file / "emnist-letters-train.csv"):
+    train = {"images": STORED.images.reshape(26, -1), "labels": STORED.labels}
+    savemat(home / "emnist-letters.mat", {"dataset": {"train": train}})
+    files = table_file / "emnist-letters-train.csv", home / "emnist-letters.mat"
+    for source in ("EMNIST-Letters", *files):
         data = import_data(source)
         np.testing.assert_array_equal(data.train.images, LETTERS.images)
         assert "".join(label_names(data)) == "ABCDEFGHIJKLMNOPQRSTUVWXYZ"

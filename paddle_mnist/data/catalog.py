@@ -51,7 +51,7 @@ def _emnist(split: str, classes: str, counts: tuple[int, int], first_label: int 
         first_label=first_label,
         transposed=True,
         # Only the published names, since other people's copies may have been turned upright.
-        name_pattern=rf"emnist-{split}-(train|test)(-images[-.]idx3|-labels[-.]idx1|\.csv)",
+        name_pattern=rf"emnist-{split}(-(train|test)(-(images|labels)[-.]idx|\.csv)|\.mat)",
         mirrors=("https://biometrics.nist.gov/cs_links/EMNIST/",),
         downloads={"gzip.zip": "58c8d27c78d21e728a6bc7b3cc06412e"},
     )

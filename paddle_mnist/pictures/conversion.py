@@ -21,12 +21,12 @@ from paddle_mnist.pictures.filters import (
 from paddle_mnist.pictures.marks import merged
 from paddle_mnist.pictures.page import find_writing
 from paddle_mnist.pictures.products import find_product, product_sample
-from paddle_mnist.pictures.style import MNIST_STYLE, STANDARD_STYLES, SampleStyle
+from paddle_mnist.pictures.style import FAINTEST, MNIST_STYLE, STANDARD_STYLES, SampleStyle
 
 Size = tuple[int, int]  # height, width
 WORKING_SIDE = 100  # Strokes are given their width at this size, where a pixel is a fine step.
 FINEST_SIDE = 28  # Smaller samples are drawn larger and then shrunk, to place them between pixels.
-FAINT = 80  # Paler ink is a stroke's soft rim.
+RIM = 80  # Paler ink is a stroke's soft rim.
 
 
 def to_sample(
@@ -86,7 +86,9 @@ def ready_sample(
     if not style.has_tones_of(pixels):
         if not light_on_black:
             return None
-        pixels = style.paint(pixels)  # as when samples of 0 to 16 were saved to be seen
+        pixels = style.paint(
+            pixels * (255 / pixels.max())
+        )  # as when samples of 0 to 16 were saved to be seen
     return pixels if any_layout or style.has_layout_of(pixels) else None
 
 
@@ -94,9 +96,9 @@ def glyph_sample(ink: np.ndarray, size: Size, style: SampleStyle = MNIST_STYLE) 
     """For MNIST: fit into 20×20 of 28×28, then put the centre of mass in the middle."""
     zoom = math.ceil(FINEST_SIDE / max(size))
     height, width = size[0] * zoom, size[1] * zoom
-    ink = cropped(ink, FAINT)
+    ink = cropped(ink, RIM)
     ink = brightened(scaled(ink, WORKING_SIDE / max(ink.shape)))
-    ink = cropped(_with_pen(ink, style.pen), FAINT)
+    ink = cropped(_with_pen(ink, style.pen), RIM)
     tall, wide = ink.shape[0], ink.shape[1] * style.widen
     if style.fixed_width:
         ink = resized(ink, style.fixed_width * width, style.fill * height)
@@ -104,7 +106,7 @@ def glyph_sample(ink: np.ndarray, size: Size, style: SampleStyle = MNIST_STYLE) 
         factor = style.fill * min(height / tall, width / wide)
         ink = resized(ink, wide * factor, tall * factor)
     ink = brightened(ink)
-    ink[ink < 24] = 0
+    ink[ink < FAINTEST] = 0
     sample = _placed(ink, (height, width), style)
     return style.paint(resized(sample, size[1], size[0]))
 

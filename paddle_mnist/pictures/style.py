@@ -7,10 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 MEASURED_PIXELS = 200_000  # About 250 of MNIST's samples, which settle a median well enough.
 INKED = 0.3  # From this share of full ink, a pixel belongs to the writing.
-UPRIGHT_EDGES = 1.15  # Handwriting has so many times more upright edges than lying ones.
+FAINTEST = 24  # Converted pictures hold no paler ink.
 
 Grey = Annotated[int, Field(ge=0, le=255)]
-Share = Annotated[float, Field(ge=0, le=1)]
+Portion = Annotated[float, Field(ge=0, le=1)]
 
 
 class SampleStyle(BaseModel):
@@ -21,17 +21,17 @@ class SampleStyle(BaseModel):
     paper: Grey = 0
     ink: Grey = 255
     two_tone: bool = False  # no greys between the two
-    fill: Share = 20 / 28  # the writing's extent, where it comes nearest to the frame
+    fill: Portion = 20 / 28  # the writing's extent, where it comes nearest to the frame
     widen: float = Field(default=1, gt=0, le=100)  # how writing was stretched to an oblong frame
-    fixed_width: Share | None = None  # where all writing was stretched to one width
-    pen: Share = 0.12  # the width of a stroke, as a share of the writing's longer side
+    fixed_width: Portion | None = None  # where all writing was stretched to one width
+    pen: Portion = 0.12  # the width of a stroke, as a share of the writing's longer side
     by_mass: bool = True  # Whether the centre of mass is placed, or that of the writing's box.
-    centre: tuple[Share, Share] = (14.5 / 28, 14.5 / 28)  # x, y
+    centre: tuple[Portion, Portion] = (14.5 / 28, 14.5 / 28)  # x, y
 
     # How far the samples differ. A picture within these bounds is a sample already.
     papers: tuple[Grey, Grey] = (0, 15)
-    fills: tuple[Share, Share] = (0.6, 0.75)
-    drift: Share = 1 / 28  # from the centre
+    fills: tuple[Portion, Portion] = (0.6, 0.75)
+    drift: Portion = 1 / 28  # from the centre
 
     @property
     def has_scenery(self) -> bool:
@@ -130,13 +130,13 @@ def _layout(strength: np.ndarray) -> dict:
     found = _measure_writing(strength)
     pixel = 1 / min(height, width)
     fills = found.extent.max(axis=1)
-    by_mass = found.mass.std(axis=0).sum() < found.middle.std(axis=0).sum()
+    by_mass = bool(found.mass.std(axis=0).sum() < found.middle.std(axis=0).sum())
     places = found.mass if by_mass else found.middle
     centre = np.median(places, axis=0)
 
-    # Stretching to the frame's shape, unlike padding, turns the edges of strokes.
+    # Writing has as many upright edges as lying ones, unless it was stretched to the frame's shape.
     upright, lying = (np.abs(np.diff(strength, axis=axis)).sum() + 1 for axis in (2, 1))
-    widen = min(1, width / height, key=lambda w: abs(np.log(upright / lying * w / UPRIGHT_EDGES)))
+    widen = min(1, width / height, key=lambda w: abs(np.log(upright / lying * w)))
     sizes = found.extent * (width / widen, height)
     pens = _stroke_widths(strength) / np.sqrt(widen) / sizes.max(axis=1)
     smallest, usual = np.percentile(found.extent, [5, 75], axis=0)
@@ -155,8 +155,9 @@ def _layout(strength: np.ndarray) -> dict:
     is_boxed = abs(np.median(fills) - MNIST_STYLE.fill) < pixel * 0.6
     off_centre = np.abs(found.mass - MNIST_STYLE.centre).max(axis=1)
     if (height, width) == (28, 28) and is_boxed and np.percentile(off_centre, 90) < 0.75 * pixel:
-        layout = {"pen": min(layout["pen"], MNIST_STYLE.pen), "fills": layout["fills"]}
-        layout["drift"] = off_centre.max() + pixel / 2
+        is_converted = FAINTEST <= round(strength[strength > 0].min() * 255) < 255
+        pen = MNIST_STYLE.pen if is_converted else layout["pen"]
+        return {"pen": pen, "fills": layout["fills"], "drift": off_centre.max() + pixel / 2}
     return layout
 
 
@@ -169,7 +170,7 @@ def _stroke_widths(strength: np.ndarray) -> np.ndarray:
 
 def _rounded_to_mnist(style: SampleStyle) -> SampleStyle:
     """What differs from MNIST only by chance is MNIST's."""
-    chance = {"paper": 2, "ink": 5, "fill": 0.02, "pen": 0.025, "centre": 0.01}
+    chance = {"paper": 2, "ink": 5, "fill": 0.02, "pen": 0.015, "centre": 0.01}
     mnist = MNIST_STYLE
     return style.model_copy(
         update={

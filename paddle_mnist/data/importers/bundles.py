@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from paddle_mnist.data import limits
+from paddle_mnist.data.catalog import KNOWN_SETS
 from paddle_mnist.data.importers.file import File, parsing
+from paddle_mnist.data.importers.known import is_named
 from paddle_mnist.data.importers.parts import (
     PartArrays,
     Role,
@@ -56,7 +58,8 @@ def _read(file: File, load: Callable[[File], Named], _: Wanted) -> PartArrays:
     for (split, role), images in arrays.items():
         if role == "images" and (labels := arrays.get((split, "labels"))) is not None:
             arrays[split, role], arrays[split, "labels"] = _samples_first(images, labels)
-    if file.start.startswith(b"MATLAB"):
+    turned_later = any(k.transposed and is_named(k, file.path) for k in KNOWN_SETS.values())
+    if file.start.startswith(b"MATLAB") and not turned_later:
         return _upright(arrays)
     return arrays
 
@@ -107,7 +110,8 @@ def _upright(arrays: PartArrays) -> PartArrays:
 
     Handwriting is taller than it is wide, which tells the two apart.
     """
-    images = {key: to_images(array) for key, array in arrays.items() if key[1] == "images"}
+    flat = [key for key in arrays if key[1] == "images" and arrays[key].ndim == 2]
+    images = {key: to_images(arrays[key]) for key in flat}
     if not images:
         return arrays
     mean = next(iter(images.values())).mean(axis=0)
@@ -166,6 +170,13 @@ def _arrays_in(value: Any, name: str = "", depth: int = 0) -> Iterator[tuple[str
     elif isinstance(value, list | tuple) and len(value) <= MOST_ARRAYS:
         for inner in value:
             yield from _arrays_in(inner, name, depth + 1)
+    elif isinstance(value, list) and all(_is_pair(sample) for sample in value):
+        yield from _arrays_in(tuple(zip(*value, strict=True)), name, depth + 1)
     elif isinstance(value, list | tuple | np.ndarray):
         with suppress(UserError):  # A note or a list of file names may lie beside the data.
             yield name, as_array(value)
+
+
+def _is_pair(value: object) -> bool:
+    """Whether it may be a picture and its label."""
+    return isinstance(value, list | tuple) and len(value) == 2

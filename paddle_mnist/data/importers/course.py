@@ -1,19 +1,16 @@
 """The course's mnist.json.gz: [[images, labels], ...] for training, validation and test."""
 
-from collections.abc import Iterator
 from functools import partial
-from itertools import groupby
-from typing import IO
 
 import numpy as np
 
 from paddle_mnist.data import limits
-from paddle_mnist.data.importers.file import File
+from paddle_mnist.data.importers.file import CHUNK, File
 from paddle_mnist.data.importers.parts import PartArrays, SetPart, Wanted, in_order_of_splits
+from paddle_mnist.data.importers.values import to_images
 from paddle_mnist.errors import UserError
 
 EXPECTED = "Expected [[images, labels], ...], with a list of numbers for each picture."
-DEEPEST = 6  # lists within lists: splits, pair, pictures, channel, rows, pixels
 
 
 def course_part(file: File) -> SetPart | None:
@@ -24,33 +21,32 @@ def course_part(file: File) -> SetPart | None:
 
 
 def _read(file: File, _: Wanted) -> PartArrays:
-    from ijson import JSONError
+    from msgspec import DecodeError, Raw, json
 
+    def as_images(pictures: list[Raw]) -> np.ndarray:
+        images = np.empty((len(pictures), *np.shape(json.decode(pictures[0]))), np.float32)
+        for image, text in zip(images, pictures, strict=True):
+            image[:] = np.array(json.decode(text), np.float32).reshape(image.shape)
+        return to_images(images)
+
+    try:
+        # Raw leaves each picture as text for now. As Python's numbers, a pixel takes 32 bytes.
+        pairs = json.decode(_content(file), type=list[tuple[list[Raw], list]])
+        images = [as_images(pictures) for pictures, _ in pairs]
+        return in_order_of_splits(images, [np.array(labels) for _, labels in pairs], file.relative)
+    except (DecodeError, ValueError, TypeError, LookupError, OverflowError, RecursionError):
+        raise UserError(f"it is cut off, uneven or not all numbers. {EXPECTED}") from None
+
+
+def _content(file: File) -> bytearray:
+    """The text in UTF-8, within the limits."""
     file.check_whole()
+    content, lists = bytearray(), 0
     with file.open_text() as text:
-        try:
-            # Pictures and labels differ in shape, so each run of one shape is one of the lists.
-            arrays = [np.stack(list(run)) for _, run in groupby(_entries(text), np.shape)]
-            return in_order_of_splits(arrays[::2], arrays[1::2], file.relative)
-        except (JSONError, ValueError, TypeError, OverflowError):
-            raise UserError(f"it is cut off, uneven or not all numbers. {EXPECTED}") from None
-
-
-def _entries(text: IO[str]) -> Iterator[np.ndarray]:
-    """Each picture and label in turn. json.load would keep every pixel, at 32 bytes each."""
-    import ijson
-
-    entries = ijson.sendable_list()
-    parser = ijson.items_coro(entries, "item.item.item", use_float=True)
-    count = length = depth = 0
-    while piece := text.read(4096):
-        parser.send(piece.encode())
-        count += len(entries)
-        length = 0 if entries else length + len(piece)
-        depth += piece.count("[") + piece.count("{") - piece.count("]")
-        limits.check_count(count, limits.MAX_ROWS, "pictures and labels")
-        limits.check_count(length, limits.MAX_ROW_LENGTH, "characters in a list")
-        limits.check_count(depth, DEEPEST, "lists inside one another")
-        yield from (np.array(entry, np.float32) for entry in entries)
-        entries.clear()
-    parser.close()
+        while chunk := text.read(CHUNK):
+            content += chunk.encode()
+            lists += chunk.count("[")
+            limits.check_count(lists, limits.MAX_ROWS, "lists")
+            unclosed = len(content) - content.rfind(b"]")
+            limits.check_count(unclosed, limits.MAX_ROW_LENGTH, "characters in a list")
+    return content

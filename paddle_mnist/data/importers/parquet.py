@@ -18,6 +18,7 @@ from paddle_mnist.data.importers.values import as_array
 from paddle_mnist.errors import UserError
 
 SHARD = re.compile(r"-\d{5}-of-(\d{5})(-[0-9a-f]+)?")  # train-00000-of-00002.parquet
+GREY_PNG = re.compile(rb"(?s)\x89PNG.{20}\x08\0")
 LARGEST_SAMPLE = 64  # Pictures that are all one size up to this are samples, and not photos.
 
 
@@ -96,21 +97,29 @@ def _holds_pictures(column_type: Any) -> bool:
 def _pictures(column: Any, file: File, wanted: Wanted) -> tuple[Any, list[int] | slice]:
     if "binary" not in str(column.type):
         return np.array([np.stack(cell) for cell in column.to_numpy()]), slice(None)
-    cells = [cell["bytes"] if isinstance(cell, dict) else cell for cell in column.to_pylist()]
+    cells = [(c["bytes"] if isinstance(c, dict) else c) or b"" for c in column.to_pylist()]
+    if samples := _as_samples(cells):
+        return samples
     rows = [
-        File(file.path / f"row {i}", file.relative, partial(io.BytesIO, cell or b""))
+        File(file.path / f"row {i}", file.relative, partial(io.BytesIO, cell))
         for i, cell in enumerate(cells)
     ]
-    return _as_samples(cells) or read_pictures(rows, wanted)
+    return read_pictures(rows, wanted)
 
 
 def _as_samples(cells: list[bytes]) -> tuple[np.ndarray, slice] | None:
+    """The pictures as they are, if they are all of one small size."""
+    import cv2
+
     from paddle_mnist.pictures.decode import decode
 
     samples: list[np.ndarray] = []
     for cell in cells:
+        # OpenCV is several times quicker, and safe where the header is that of a good grey PNG.
+        is_like_first = samples and cell[:26] == cells[0][:26] and GREY_PNG.match(cell)
+        pixels = cv2.imdecode(np.frombuffer(cell, np.uint8), 0) if is_like_first else None
         try:
-            samples.append(decode(cell).pixels)
+            samples.append(decode(cell).pixels if pixels is None else pixels)
         except UserError:
             return None
         if samples[-1].shape != samples[0].shape or max(samples[0].shape) > LARGEST_SAMPLE:

@@ -1,0 +1,124 @@
+"""A model reads photos the way it was trained, however its samples look."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings, strategies
+
+from benchmarks.handwriting import on_paper, write
+from paddle_mnist.data.importers.sources import import_data
+from paddle_mnist.pictures import to_sample
+from paddle_mnist.pictures.filters import cropped, disc
+from paddle_mnist.pictures.style import MNIST_STYLE, SampleStyle, measure_style
+
+DIGITS = import_data("mnist").train[:600]
+SPREAD = {"papers", "fills", "drift"}
+
+
+def sized(image, width, height):
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def tight(image, side):
+    ink = cropped(cv2.resize(image, (112, 112)), 60)
+    gaps = [max(ink.shape) - length for length in ink.shape]
+    return sized(np.pad(ink, [(gap // 2, gap - gap // 2) for gap in gaps]), side, side)
+
+
+LAYOUTS = {
+    "as MNIST": lambda x: x,
+    "tight": lambda x: tight(x, 28),
+    "tight 8×8": lambda x: tight(x, 8),
+    "stretched": lambda x: sized(cropped(cv2.resize(x, (112, 112)), 60), 16, 16),
+    "in a corner": lambda x: np.pad(sized(x, 18, 18), [(0, 10), (10, 0)]),
+    "squeezed": lambda x: sized(x, 18, 28),
+    "padded": lambda x: np.pad(x, [(0, 0), (10, 10)]),
+    "bold": lambda x: cv2.dilate(x, disc(3)),
+    "fine": lambda x: sized(cv2.erode(cv2.resize(x, (112, 112)), disc(5)), 28, 28),
+}
+TONES = [(0, 255), (255, 0), (0, 16), (16, 0), (190, 70), (60, 200)]
+
+
+def toned(images, paper, ink):
+    return np.rint(paper + np.array(images) / 255 * (ink - paper)).astype(np.uint8)
+
+
+def distance(ours, theirs):
+    """Between the mean pictures, blurred so that a pixel's difference counts little."""
+    means = [cv2.GaussianBlur(some.mean(axis=0), (0, 0), 1) for some in (ours, theirs)]
+    return np.abs(means[0] - means[1]).sum() / np.abs(means[1] - means[1][0, 0]).sum()
+
+
+@pytest.fixture(scope="module")
+def photos():
+    """The same digits, large and off centre, in pen on paper."""
+    large = (np.pad(cv2.resize(x, (84, 84)), [(5, 30), (50, 5)]) for x in DIGITS.images[:30])
+    return [on_paper(ink / np.float32(255)) for ink in large]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("draw", range(2))
+def test_photos_come_to_look_like_the_samples(photos, layout, draw):
+    tones = TONES[(list(LAYOUTS).index(layout) + 3 * draw) % len(TONES)]
+    samples = toned([LAYOUTS[layout](image) for image in DIGITS.images], *tones)
+    size = samples.shape[1:]
+    style = SampleStyle.model_validate_json(measure_style(samples).model_dump_json())
+    made = np.stack([to_sample(photo, "handwriting", size, style) for photo in photos])
+    assert distance(made, samples[:30]) < 0.25
+    nearest = [np.linalg.norm(samples - np.float32(one), axis=(1, 2)).argmin() for one in made]
+    assert np.mean(DIGITS.labels[nearest] == DIGITS.labels[:30]) >= 0.85
+
+    passed = [np.array_equal(to_sample(x, "handwriting", size, style), x) for x in samples[-100:]]
+    assert sum(passed) >= 98
+
+
+@pytest.mark.parametrize("pen", [0.02, 0.2])
+@pytest.mark.parametrize("texts", ["0123456789", "11", "08", ["2024", "1999"]])
+def test_a_model_of_picture_files_converts_photos_as_its_training_did(texts, pen):
+    pictures = [on_paper(write(text, pen=pen)) for text in texts]
+    samples = np.stack([to_sample(picture, "handwriting") for picture in pictures])
+    style = measure_style(samples)
+    again = [to_sample(picture, "handwriting", style=style) for picture in pictures]
+    np.testing.assert_array_equal(again, samples)
+
+
+def test_mnists_style_is_the_default():
+    measured = measure_style(import_data("mnist").train.images)
+    assert measured.model_dump(exclude=SPREAD) == MNIST_STYLE.model_dump(exclude=SPREAD)
+
+
+def test_a_sample_that_was_brightened_to_be_seen_gets_its_greys_back():
+    bright = np.stack([tight(image, 8) for image in DIGITS.images])
+    samples = toned(bright, 0, 16)
+    sample = to_sample(bright[0], "handwriting", (8, 8), measure_style(samples))
+    assert np.abs(sample - np.int16(samples[0])).max() <= 2
+
+
+def test_a_product_gets_the_samples_backdrop_and_margin():
+    samples = np.full((20, 32, 32), 255, np.uint8)
+    samples[:, 8:24, 12:20] = 40
+    photo = np.full((300, 400), 250, np.uint8)
+    photo[40:240, 50:150] = 90
+    sample = to_sample(photo, "product", (32, 32), measure_style(samples))
+    np.testing.assert_array_equal(sample < 200, samples[0] < 200)
+
+
+def test_a_model_of_whole_photos_gets_the_whole_photo():
+    random = np.random.default_rng(0)
+    scenes = np.stack(
+        [cv2.resize(random.integers(0, 256, (2, 2), np.uint8), (32, 32)) for _ in range(99)]
+    )
+    photo = np.kron(scenes[0], np.ones((5, 5), np.uint8))
+    np.testing.assert_array_equal(
+        to_sample(photo, "product", (32, 32), measure_style(scenes)), scenes[0]
+    )
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(*[strategies.sampled_from([1, 2, 9, 28, 70])] * 3, strategies.sampled_from([1, 2, 256]))
+def test_any_samples_have_a_style_that_can_be_stored_and_drawn(count, height, width, greys):
+    samples = np.random.default_rng(0).integers(0, greys, (count, height, width), np.uint8)
+    style = SampleStyle.model_validate_json(measure_style(samples).model_dump_json())
+    for kind in ("handwriting", "product"):
+        sample = to_sample(on_paper(write("3")), kind, (height, width), style)
+        assert sample.shape == (height, width)
