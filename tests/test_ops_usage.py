@@ -165,7 +165,24 @@ def test_uses(use, input_gradient):
     assert compare(Network(), PICTURES, use, input_gradient)
 
 
-def test_gradients_of_gradients():
+class Dense(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        paddle.seed(1)
+        self.first, self.second, self.out = nn.Linear(196, 9), nn.Linear(9, 9), nn.Linear(9, 3)
+
+    def forward(self, x):
+        x = F.relu(self.first(x.reshape([0, 196])))
+        return self.out(self.second(x).tanh())
+
+
+@pytest.mark.parametrize("use", [two_passes, one_gradient_at_a_time, gradient_hooks])
+def test_uses_of_dense_layers(use):
+    assert compare(Dense(), PICTURES, use)
+
+
+@pytest.mark.parametrize("make", [Dense, lambda: Network(pooling=False)])
+def test_gradients_of_gradients(make):
     def penalised(network, x):
         loss = network(x).square().mean()
         gradients = paddle.grad(loss, [x, network.second.weight], create_graph=True)
@@ -174,7 +191,7 @@ def test_gradients_of_gradients():
         (loss + penalty).backward()
         return [*gradients, *again]
 
-    assert compare(Network(pooling=False), PICTURES, penalised)
+    assert compare(make(), PICTURES, penalised)
 
 
 def test_gradients_of_gradients_where_paddle_has_none():
@@ -203,6 +220,12 @@ def test_what_paddle_refuses_is_refused(fast):
         y = network(x)
         with paddle.no_grad():
             network.second.weight.scale_(2.0)
+        with pytest.raises((RuntimeError, OSError), match=r"in ?place"):
+            y.backward()
+        rows = paddle.ones([100, 144])
+        with however_small_the_job():
+            y = network.out(rows)
+        rows.scale_(2.0)
         with pytest.raises((RuntimeError, OSError), match=r"in ?place"):
             y.backward()
         with pytest.raises(ValueError, match="channel"):
@@ -242,6 +265,11 @@ def test_backward_frees_what_forward_kept(monkeypatch):
         assert chains[0]() is not None
         loss.backward()
         assert chains[0]() is None
+        x = paddle.to_tensor(PICTURES)
+        with accelerated(network):
+            x.add_(network(x).sum())
+        del x
+        assert chains[1]() is None
     finally:
         gc.enable()
 

@@ -10,7 +10,7 @@ from paddle_mnist.ops.graph import attached
 from paddle_mnist.ops.kernel import Kernel, Share
 from paddle_mnist.ops.memory import empty, from_paddle_order, to_paddle_order, view
 from paddle_mnist.ops.second_order import differentiable_gradients
-from paddle_mnist.ops.simple import MaxPooling, Rectifier
+from paddle_mnist.ops.simple import MaxPooling, Product, Rectifier
 from paddle_mnist.ops.threads import Team, even_parts
 
 
@@ -18,10 +18,13 @@ class Chain:
     """Each core takes a share of a batch of pictures through all the kernels."""
 
     def __init__(self, kernels: Sequence[Kernel], x: paddle.Tensor) -> None:
-        self.x, self.shape, self.as_written = x, kernels[-1].shape, kernels
+        # An alias: `x` itself would hold us in a cycle if it were changed in place by our result.
+        self.x = x = x.detach() if x.stop_gradient else paddle._C_ops.reshape(x, x.shape)
+        self.shape, self.as_written = kernels[-1].shape, kernels
         self.kernels = _pooling_first(_first_norm_folded(kernels) if x.stop_gradient else kernels)
         self.kernels[0].needs_input_gradient = not x.stop_gradient
         self.inputs = [x, *(each for kernel in kernels for each in kernel.parameters)]
+        self.keeps_input = isinstance(kernels[0], Product)  # It only reads, so it needs no copy.
         self.is_wanted = [not each.stop_gradient for each in self.inputs]
         self.learns = paddle.is_grad_enabled() and any(self.is_wanted)
         # The Python code of two kernels weighs as much as a handover. Dense layers alone split
@@ -38,7 +41,9 @@ class Chain:
 
         def carry(member: int) -> list:
             share = Share(self.team, member, self.parts[member], self.learns)
-            values, backwards = from_paddle_order(inputs[share.samples]), []
+            values, backwards = inputs[share.samples], []
+            if not self.keeps_input:
+                values = from_paddle_order(values)
             for kernel in self.kernels:
                 values, backward = kernel.forward(values, share)
                 if self.learns:
@@ -49,9 +54,8 @@ class Chain:
         self.backwards = self.team.run(carry)
         if not self.learns:
             return y
-        self.input_shape = self.x.shape
         self.versions = [each.inplace_version for each in self.inputs]
-        return attached(y, self._wanted(self.inputs), self._gradients)
+        return attached(y, self._wanted(self.inputs), self._gradients, self.x.ndim == 4)
 
     def _wanted(self, values: Sequence) -> list:
         return [each for each, is_wanted in zip(values, self.is_wanted, strict=True) if is_wanted]
@@ -61,7 +65,7 @@ class Chain:
         if create_graph:
             return self._wanted(differentiable_gradients(self.as_written, self.x, gradient))
         incoming = view(gradient)
-        of_input, outgoing = empty(self.input_shape) if self.is_wanted[0] else (None, None)
+        of_input, outgoing = empty(self.x.shape) if self.is_wanted[0] else (None, None)
 
         def carry(member: int) -> list:
             values = from_paddle_order(incoming[self.parts[member]])
@@ -77,14 +81,18 @@ class Chain:
         return [_total(parts) for parts in self._wanted(by_input)]
 
     def _refuse_changed_values(self, create_graph: bool) -> None:
-        """Paddle does too. Our backward pass has its own copy of `x`, and reads no bias."""
-        weights = [k.parameters[0] for k in self.as_written if k.parameters and type(k) is not Bias]
+        """Paddle does too. The backward pass reads no bias, and mostly has its own copy of `x`."""
         for each, version in zip(self.inputs, self.versions, strict=True):
-            if each.inplace_version != version and (create_graph or id(each) in map(id, weights)):
+            if each.inplace_version != version and (create_graph or self._reads(each)):
                 raise RuntimeError(
                     f"Tensor {each.name!r}, which the gradient needs, was changed in place after"
                     " the forward pass."
                 )
+
+    def _reads(self, tensor: paddle.Tensor) -> bool:
+        weighted = [each for each in self.as_written if each.parameters and type(each) is not Bias]
+        is_weight = any(tensor is each.parameters[0] for each in weighted)
+        return is_weight or (tensor is self.x and self.keeps_input)
 
 
 def _total(parts: tuple) -> paddle.Tensor:

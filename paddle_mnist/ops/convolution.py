@@ -59,7 +59,7 @@ class Patches:
         columns = self.windows(self.pad(x)).reshape(self.filters.shape[1], -1)
 
         def backward(gradient: np.ndarray) -> tuple:
-            of_weight = self.correlate(columns, gradient).T.reshape(self.shape)
+            of_weight = self.correlate(columns, gradient).reshape(self.shape)
             return self._input_gradient(
                 gradient, batch
             ) if needs_input_gradient else None, of_weight
@@ -87,8 +87,10 @@ class Patches:
         return y.reshape(*self.sides, -1, len(filters))
 
     def correlate(self, columns: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        if self.pieces == 1:
+            return gradient.reshape(-1, len(self.filters)).T @ columns.T
         parts = self.in_pieces(columns) @ gradient.reshape(self.pieces, -1, len(self.filters))
-        return parts.sum(axis=0) if self.pieces > 1 else parts[0]
+        return parts.sum(axis=0).T
 
     def _input_gradient(self, gradient: np.ndarray, batch: int) -> np.ndarray:
         padded = np.zeros((*self.padded_shape, batch), np.float32)
@@ -133,7 +135,7 @@ class NormalisedConvolution(Kernel):
         y = patches.multiply(columns, np.column_stack([scaled, shift]).astype(np.float32))
 
         def backward(gradient: np.ndarray) -> tuple:
-            sums = patches.correlate(columns, gradient).T
+            sums = patches.correlate(columns, gradient)
             of_shift = sums[:, -1]
             of_scaled = sums[:, :-1] - np.outer(of_shift, mean - level)
             of_scale = (of_scaled * filters).sum(axis=1, keepdims=True) * inverse_deviation

@@ -8,7 +8,7 @@ real gradients.
 
 import weakref
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import paddle
@@ -26,25 +26,34 @@ class _Keeper(np.ndarray):
     gradients: Gradients
 
 
-def attached(y: paddle.Tensor, inputs: list[paddle.Tensor], gradients: Gradients) -> paddle.Tensor:
-    """`y` as a result of `inputs`."""
-    keeper = _Keeper(1, np.float32)
-    keeper.fill(1)
-    keeper.gradients = gradients
-    kept = paddle.Tensor(value=keeper, place=CPU, zero_copy=True)
-    hooks, token = _Hooks(weakref.ref(keeper)), _token()
+def attached(
+    y: paddle.Tensor, inputs: list[paddle.Tensor], gradients: Gradients, holds_much: bool
+) -> paddle.Tensor:
+    """`y` as a result of `inputs`.
+
+    If `gradients` holds much memory, it goes with the last backward pass, and not only with `y`.
+    """
+    hooks = _Hooks()
     links = [_C_ops.reshape(each, each.shape) for each in inputs]
     for number, link in enumerate(links):
-        _disguise(link, token, partial(hooks.hand_out, number))
+        _disguise(link, _token(), partial(hooks.hand_out, number))
     joined = _C_ops.add_n(links)
     joined._register_grad_hook(hooks.compute)
-    result = _C_ops.multiply(joined, kept)
+    if holds_much:
+        keeper = _Keeper(1, np.float32)
+        keeper.fill(1)
+        keeper.gradients, hooks.gradients = gradients, weakref.ref(gradients)
+        result = _C_ops.multiply(joined, paddle.Tensor(value=keeper, place=CPU, zero_copy=True))
+    else:
+        hooks.gradients = lambda: gradients
+        result = _C_ops.reshape(joined, [1])
     _disguise(result, y, hooks.receive)
     return _C_ops.reshape(result, y.shape)  # The caller's own hooks must not see the token.
 
 
-def _token() -> paddle.Tensor:
-    return _C_ops.full([1], 1.0, paddle.float32, CPU)
+@cache
+def _token(stop_gradient: bool = True) -> paddle.Tensor:
+    return paddle.to_tensor([1.0], "float32", CPU, stop_gradient)
 
 
 def _disguise(tensor: paddle.Tensor, values: paddle.Tensor, hook: Callable) -> None:
@@ -56,19 +65,16 @@ def _disguise(tensor: paddle.Tensor, values: paddle.Tensor, hook: Callable) -> N
 class _Hooks:
     """In the order in which a backward pass calls them."""
 
-    def __init__(self, keeper: Callable[[], _Keeper | None]) -> None:
-        self.keeper = keeper
+    gradients: Callable[[], Gradients | None]
 
     def receive(self, gradient: paddle.Tensor) -> paddle.Tensor:
-        keeper = self.keeper()  # If it is gone, Paddle refuses this pass before `compute`.
-        self.waiting = [] if keeper is None else [partial(keeper.gradients, gradient)]
-        token = _token()
-        token.stop_gradient = False  # Its way is recorded only if `create_graph` is on.
-        return token
+        gradients = self.gradients()  # If it is gone, Paddle refuses this pass before `compute`.
+        self.waiting = [partial(gradients, gradient)] if gradients else []
+        return _token(stop_gradient=False)  # Its way is recorded only if `create_graph` is on.
 
     def compute(self, token: paddle.Tensor) -> paddle.Tensor:
         self.results = dict(enumerate(self.waiting.pop()(not token.is_leaf)))
-        return token.detach()
+        return _token()
 
     def hand_out(self, number: int, _: paddle.Tensor) -> paddle.Tensor:
         return self.results.pop(number)

@@ -63,17 +63,14 @@ def even_parts(length: int, cost: float) -> list[slice]:
 def matmul(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """`left @ right` for two matrices, split along the longer side of the result."""
     rows, columns = len(left), right.shape[1]
+    parts = even_parts(max(rows, columns), left.size * columns)
+    if len(parts) == 1:
+        return np.matmul(left, right, out=out)
     product = np.empty((rows, columns), np.float32) if out is None else out
-    cost = left.size * columns
     if rows >= columns:
-        in_parallel(
-            lambda part: np.matmul(left[part], right, out=product[part]), even_parts(rows, cost)
-        )
+        in_parallel(lambda part: np.matmul(left[part], right, out=product[part]), parts)
     else:
-        in_parallel(
-            lambda part: np.matmul(left, right[:, part], out=product[:, part]),
-            even_parts(columns, cost),
-        )
+        in_parallel(lambda part: np.matmul(left, right[:, part], out=product[:, part]), parts)
     return product
 
 

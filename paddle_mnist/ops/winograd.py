@@ -111,10 +111,12 @@ class Tiles:
         tiling = _tiling(input_shape, weight.shape, padding)
         self.down, self.across, self.blocks, self.filter_transform = tiling
         self.weight = weight
-        self.filters = self._filters_at_points(weight.swapaxes(0, 1))
+        self.filters = self._filters_at_points().swapaxes(1, 2)
+        if self.filters.size <= BLOCK:  # Small products run faster on rows than on columns.
+            self.filters = np.ascontiguousarray(self.filters)
 
     def forward(self, x: np.ndarray, needs_input_gradient: bool) -> tuple[np.ndarray, Backward]:
-        shape, (outputs, inputs) = x.shape, self.weight.shape[:2]
+        shape, outputs = x.shape, len(self.weight)
         y = np.empty((self.down.outputs, self.across.outputs, shape[2], outputs), np.float32)
         tiles = []
         for (in_rows, out_rows), (in_columns, out_columns) in self.blocks:
@@ -125,26 +127,24 @@ class Tiles:
         def backward(gradient: np.ndarray) -> tuple:
             of_filters: Any = None
             of_input = np.zeros(shape, np.float32) if needs_input_gradient else None
-            filters = self._filters_at_points(self.weight)
+            filters = self._filters_at_points()
             for spans, seen in zip(self.blocks, tiles, strict=True):
                 (in_rows, out_rows), (in_columns, out_columns) = spans
                 at_points = self._to_points(gradient, out_rows, out_columns)
-                of_filters = _added(seen.swapaxes(1, 2) @ at_points, of_filters)
+                of_filters = _added(at_points.swapaxes(1, 2) @ seen, of_filters)
                 if of_input is not None:
                     block = of_input[in_rows.place, in_columns.place]
                     part = np.empty(block.shape, np.float32)
                     self._from_points(at_points @ filters, in_rows, in_columns, part)
                     block += part  # Blocks overlap.
             of_weight = of_filters.reshape(len(filters), -1).T @ self.filter_transform
-            return of_input, of_weight.reshape(inputs, outputs, *self.weight.shape[2:]).swapaxes(
-                0, 1
-            )
+            return of_input, of_weight.reshape(self.weight.shape)
 
         return y, backward
 
-    def _filters_at_points(self, weight: np.ndarray) -> np.ndarray:
-        taps = weight.reshape(-1, self.filter_transform.shape[1])
-        return (self.filter_transform @ taps.T).reshape(-1, *weight.shape[:2])
+    def _filters_at_points(self) -> np.ndarray:
+        taps = self.weight.reshape(-1, self.filter_transform.shape[1])
+        return (self.filter_transform @ taps.T).reshape(-1, *self.weight.shape[:2])
 
     def _to_points(self, x: np.ndarray, rows: Span, columns: Span) -> np.ndarray:
         x = x[rows.place, columns.place]
