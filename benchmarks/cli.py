@@ -2,7 +2,7 @@
 
 import click
 
-from benchmarks import accuracy, interfaces, reading, serving, speed
+from benchmarks import accuracy, interfaces, kernels, reading, serving, speed
 
 
 @click.group(
@@ -10,6 +10,7 @@ from benchmarks import accuracy, interfaces, reading, serving, speed
         "fast": speed.fast,
         "epochs": speed.epochs,
         "engines": speed.engines,
+        "kernels": kernels.kernels,
         "tuned": accuracy.tuned,
         "tutorials": accuracy.tutorials,
         "finetune": accuracy.finetune,
