@@ -1,18 +1,26 @@
 """A model reads photos the way it was trained, however its samples look."""
 
+import json
+
 import cv2
 import numpy as np
 import pytest
+from data_helpers import png
+from data_helpers import write as write_files
 from hypothesis import given, settings, strategies
+from support import write_npz
 
+import paddle_mnist as pm
 from benchmarks.handwriting import on_paper, write
+from paddle_mnist.config import Augment
+from paddle_mnist.data.augment import augment
 from paddle_mnist.data.importers.sources import import_data
+from paddle_mnist.data.samples import Samples
 from paddle_mnist.pictures import to_sample
 from paddle_mnist.pictures.filters import cropped, disc
-from paddle_mnist.pictures.style import MNIST_STYLE, SampleStyle, measure_style
+from paddle_mnist.pictures.style import SampleStyle, measure_style
 
 DIGITS = import_data("mnist").train[:600]
-SPREAD = {"papers", "fills", "drift"}
 
 
 def sized(image, width, height):
@@ -83,8 +91,7 @@ def test_a_model_of_picture_files_converts_photos_as_its_training_did(texts, pen
 
 
 def test_mnists_style_is_the_default():
-    measured = measure_style(import_data("mnist").train.images)
-    assert measured.model_dump(exclude=SPREAD) == MNIST_STYLE.model_dump(exclude=SPREAD)
+    assert measure_style(import_data("mnist").train.images).is_standard("handwriting")
 
 
 def test_a_sample_that_was_brightened_to_be_seen_gets_its_greys_back():
@@ -122,3 +129,31 @@ def test_any_samples_have_a_style_that_can_be_stored_and_drawn(count, height, wi
     for kind in ("handwriting", "product"):
         sample = to_sample(on_paper(write("3")), kind, (height, width), style)
         assert sample.shape == (height, width)
+
+
+@pytest.mark.parametrize("names", ["0123456789", "abcdefghij"])
+def test_a_run_reads_photos_in_the_style_of_its_data(tmp_path, monkeypatch, photos, names):
+    monkeypatch.chdir(tmp_path)
+    labels = np.array(list(names))[DIGITS.labels]
+    dark = Samples(toned([tight(image, 16) for image in DIGITS.images], 230, 20), labels)
+    run = pm.train("fc", dataset=write_npz(tmp_path / "dark.npz", dark), augment={"shift": 1})
+
+    def right():
+        model = pm.load(run.path)
+        return np.mean([model.read(photo).text for photo in photos] == labels[:30])
+
+    assert right() >= 0.8
+    write_files(tmp_path, {f"photos/{labels[i]}/{i}.png": png(p) for i, p in enumerate(photos)})
+    assert pm.load(run.path).evaluate("photos").accuracy == pytest.approx(right())
+
+    # As the first release wrote it:
+    info = json.loads((run.path / "model.json").read_bytes())
+    del info["style"]
+    (run.path / "model.json").write_text(json.dumps(info))
+    assert right() >= 0.8
+
+
+def test_augmentation_fills_gaps_with_paper():
+    blank = np.full((50, 28, 28), 200, np.uint8)
+    limits = Augment(rotate=30, zoom=0.2, shift=3, erase=9)
+    assert (augment(blank, limits, np.random.default_rng(0), paper=200) == 200).all()

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,17 @@ from pydantic import PositiveFloat, PositiveInt
 from paddle_mnist.checkpoint.stored import Stored
 from paddle_mnist.checkpoint.weights import write_arrays
 from paddle_mnist.config import Scaling
+from paddle_mnist.data.importers.sources import PICTURE_FORMS, form_of, import_data
 from paddle_mnist.data.loader import PIXELS_AT_ONCE
 from paddle_mnist.data.samples import Data, Kind
 from paddle_mnist.data.scaling import to_input
+from paddle_mnist.data.splits import checksum
+from paddle_mnist.errors import UserError
 from paddle_mnist.models import count_parameters
 from paddle_mnist.models.adapter import Adapter
 from paddle_mnist.models.inspection import evaluating
 from paddle_mnist.ops.accelerate import accelerated
+from paddle_mnist.pictures.style import SampleStyle
 from paddle_mnist.runtime import on_device
 from paddle_mnist.tasks import Task, task_for
 
@@ -39,6 +44,7 @@ class ModelInfo(Stored):
     scaling: Scaling
     kind: Kind
     image_size: tuple[PositiveInt, PositiveInt]
+    style: SampleStyle | None = None  # How its samples look. The first release did not record it.
     parameters: int
     temperature: PositiveFloat = 1.0
     dataset: str | None = "mnist"  # Where its test samples are. None if they came from Python.
@@ -58,6 +64,7 @@ def describe(
         scaling=scaling,
         kind=data.kind,
         image_size=data.image_size,
+        style=None if data.kind == "lines" else data.style,
         parameters=count_parameters(network),
         dataset=source,
     )
@@ -74,6 +81,17 @@ class Predictor:
     def task(self) -> Task:
         picture = np.full((1, *self.info.image_size), 255, np.uint8)
         return task_for(self.outputs(picture).shape, self.info.class_names)
+
+    @cached_property
+    def style(self) -> SampleStyle | None:
+        """As recorded, or else as measured on the model's own arrays, if they are unchanged."""
+        info = self.info
+        if info.style or not info.dataset or form_of(info.dataset) in (None, *PICTURE_FORMS):
+            return info.style
+        with suppress(UserError):
+            if checksum(data := import_data(info.dataset, info.kind)) == info.data_checksum:
+                return data.style
+        return None
 
     def outputs(self, images: np.ndarray) -> np.ndarray:
         """The network's raw outputs."""

@@ -6,8 +6,10 @@ import numpy as np
 from paddle_mnist.config import Augment
 
 
-def augment(images: np.ndarray, limits: Augment, random: np.random.Generator) -> np.ndarray:
-    """Changed copies of uint8 pictures [count, height, width]."""
+def augment(
+    images: np.ndarray, limits: Augment, random: np.random.Generator, paper: int = 0
+) -> np.ndarray:
+    """Changed copies of uint8 pictures [count, height, width]. Gaps get the grey of `paper`."""
     count, height, width = images.shape
     angle = np.radians(random.uniform(-limits.rotate, limits.rotate, count))
     zoom = random.uniform(1 - limits.zoom, 1 + limits.zoom, (count, 1, 2))
@@ -22,9 +24,9 @@ def augment(images: np.ndarray, limits: Augment, random: np.random.Generator) ->
 
     changed = np.empty_like(images)
     for image, transform, out in zip(images, transforms, changed, strict=True):
-        cv2.warpAffine(image, transform, (width, height), dst=out)
+        cv2.warpAffine(image, transform, (width, height), dst=out, borderValue=(paper,))
     if limits.erase:
-        changed[_random_squares(images.shape, limits.erase, random)] = 0
+        changed[_random_squares(images.shape, limits.erase, random)] = paper
     return changed
 
 

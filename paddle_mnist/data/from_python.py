@@ -13,7 +13,7 @@ import paddle
 from paddle_mnist.config import Scaling
 from paddle_mnist.data import limits
 from paddle_mnist.data.dataset import IdxDataset, load_data
-from paddle_mnist.data.importers.sources import data_from_arrays
+from paddle_mnist.data.importers.sources import data_from_arrays, restyled
 from paddle_mnist.data.matching import renumbered
 from paddle_mnist.data.samples import Data, Kind, Samples
 from paddle_mnist.data.scaling import factor_and_offset, scaling_between, to_pixels
@@ -122,7 +122,9 @@ def gather_data(
         own.pictures = np.empty(0)  # The snapshot has them in a quarter of the memory.
     if test_dataset is not None and not (own and own_test):
         other = _snapshot(own_test, None, own_test.scaling, kind) if own_test else None
-        test = renumbered(other or as_data(test_dataset, data.kind), data.class_names)
+        other = other or as_data(test_dataset, data.kind)
+        other = restyled(other, test_dataset, data.image_size, data.style)
+        test = renumbered(other, data.class_names)
         if test.images.shape[1:] != data.image_size:
             raise UserError(
                 f"The training pictures are {data.image_size}, but the test pictures are "

@@ -1,9 +1,13 @@
 """What every data source is read into."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from paddle_mnist.pictures.style import SampleStyle
 
 # How a user's picture must be converted to look like the samples:
 #   handwriting  light ink on black, boxed and centred by mass, as in MNIST
@@ -47,3 +51,10 @@ class Data:
     def image_size(self) -> tuple[int, int]:
         height, width = self.any_half.images.shape[1:]
         return height, width
+
+    @cached_property
+    def style(self) -> "SampleStyle":
+        """How the training samples look."""
+        from paddle_mnist.pictures.style import measure_style
+
+        return measure_style((self.train or self.any_half).images)

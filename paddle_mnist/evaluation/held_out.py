@@ -11,9 +11,10 @@ import numpy as np
 from paddle_mnist.checkpoint import Predictor
 from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.from_python import as_data
+from paddle_mnist.data.importers.sources import restyled
 from paddle_mnist.data.matching import renumbered
 from paddle_mnist.data.samples import Data, Samples
-from paddle_mnist.data.splits import NOTHING_SEEN, checksum, split, without_seen
+from paddle_mnist.data.splits import NOTHING_SEEN, checksum, fingerprints, split, without_seen
 from paddle_mnist.errors import UserError
 from paddle_mnist.files import write_atomically
 
@@ -32,8 +33,8 @@ def samples_for(model: Predictor, dataset: Any) -> tuple[Samples, int]:
         data = as_data(dataset or "mnist", None)
         return task.test_samples(renumbered(data, info.class_names), info.image_size), 0
 
-    data = as_data(info.dataset if dataset is None else dataset, info.kind)
-    samples = task.test_samples(renumbered(data, info.class_names), info.image_size)
+    source = info.dataset if dataset is None else dataset
+    data = as_data(source, info.kind)
     is_own_file = isinstance(dataset, str | Path) and Path(dataset).resolve() == Path(
         info.dataset or ""
     )
@@ -45,6 +46,10 @@ def samples_for(model: Predictor, dataset: Any) -> tuple[Samples, int]:
         )
     if seen is None:
         log.warning(f"{info.dataset} is gone or has changed. Samples of it cannot be left out.")
+    # The pictures that it learnt from are known again only as they were converted then.
+    if seen is None or not np.isin(fingerprints((data.train or data.any_half).images), seen).any():
+        data = restyled(data, source, info.image_size, model.style)
+    samples = task.test_samples(renumbered(data, info.class_names), info.image_size)
     unseen = without_seen(samples, NOTHING_SEEN if seen is None else seen, data.name)
     if left_out := len(samples) - len(unseen):
         log.info(f"The model was trained on {left_out:,} of these samples. They are left out.")

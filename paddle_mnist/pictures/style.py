@@ -38,6 +38,14 @@ class SampleStyle(BaseModel):
         """Whether the samples are whole photos, with no backdrop in common."""
         return self.papers[1] - self.papers[0] > 128 and 16 < self.paper < 240
 
+    def is_standard(self, kind: str) -> bool:
+        """Whether pictures are drawn in it as MNIST's or Fashion-MNIST's were."""
+        drawn = {"paper", "ink", "two_tone", "fill"}
+        if kind != "product":
+            drawn |= {"widen", "fixed_width", "pen", "by_mass", "centre"}
+        standard = STANDARD_STYLES.get(kind, self)
+        return self.model_dump(include=drawn) == standard.model_dump(include=drawn)
+
     def paint(self, sample: np.ndarray) -> np.ndarray:
         """A sample that is white on black, in this style's paper and ink."""
         strength = sample > 127 if self.two_tone else sample / 255
@@ -61,12 +69,13 @@ class SampleStyle(BaseModel):
 
 
 MNIST_STYLE = SampleStyle()
-STANDARD_STYLES = {"handwriting": MNIST_STYLE, "product": SampleStyle(fill=1, by_mass=False)}
+STANDARD_STYLES = {"handwriting": MNIST_STYLE, "product": SampleStyle(fill=1)}
 
 
 def measure_style(images: np.ndarray) -> SampleStyle:
     """The style of uint8 samples [count, height, width], from a seeded choice of them."""
-    some = _some_of(images, max(64, MEASURED_PIXELS // images[0].size))
+    count = max(64, MEASURED_PIXELS // images[0].size)
+    some = images[np.random.default_rng(0).permutation(len(images))[:count]]
     tones = _tones(some)
     strength = tones._strength(some)
     written = strength[strength.max(axis=(1, 2)) > INKED]
@@ -74,16 +83,6 @@ def measure_style(images: np.ndarray) -> SampleStyle:
         return tones
     style = SampleStyle(**tones.model_dump() | _layout(written))
     return _rounded_to_mnist(style)
-
-
-def paper_of(images: np.ndarray) -> int:
-    """The grey of the paper in uint8 samples [count, height, width]."""
-    return _rounded_to_mnist(_tones(_some_of(images, 64))).paper
-
-
-def _some_of(images: np.ndarray, count: int) -> np.ndarray:
-    # Every tenth might be of one class.
-    return images[np.random.default_rng(0).permutation(len(images))[:count]]
 
 
 def _tones(images: np.ndarray) -> SampleStyle:

@@ -41,7 +41,7 @@ class GlyphRecogniser(Recogniser[Pieces]):
 
     def find(self, picture: Picture) -> list[list[Pieces]]:
         photo, size = decode(picture), self.model.info.image_size
-        style = MNIST_STYLE
+        style = self.model.style or MNIST_STYLE
         if (sample := ready_sample(photo, size, style)) is not None:
             box = (0, 0, *photo.size)
             return [[Pieces("{}", [(sample, box)], box)]]

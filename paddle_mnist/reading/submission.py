@@ -16,7 +16,8 @@ def predict_samples(
 ) -> list[str]:
     """The class name of each sample, in the file's order. `output` gets them as a CSV file."""
     target = free_output(output, overwrite, (".csv",)) if output else None
-    images = import_unlabelled(Path(samples).expanduser(), model.info.image_size, model.info.kind)
+    info = model.info
+    images = import_unlabelled(Path(samples).expanduser(), info.image_size, info.kind, info.style)
     labels = [model.info.class_names[at] for at in model.probabilities(images).argmax(axis=1)]
     if target:
         text = submission_text(labels)

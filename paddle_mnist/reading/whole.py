@@ -20,7 +20,8 @@ class ObjectRecogniser(Recogniser[tuple[np.ndarray, Place]]):
     model: "Predictor"
 
     def find(self, picture: Picture) -> list[list[tuple[np.ndarray, Place]]]:
-        found = find_sample(picture, self.model.info.kind, self.model.info.image_size, None)
+        info = self.model.info
+        found = find_sample(picture, info.kind, info.image_size, self.model.style)
         return [[found]] if found else []
 
     def read(self, found: list[tuple[np.ndarray, Place]], /) -> list[Field]:

@@ -103,9 +103,10 @@ class Setup:
         config = self.config
         flip = config.augment.flip and self.data.kind == "product"
         limits = config.augment.model_copy(update={"flip": flip})
+        paper = 0 if self.data.kind == "lines" else self.data.style.paper
 
         def change(inputs: np.ndarray, random: np.random.Generator) -> np.ndarray:
-            changed = augment(to_pixels(inputs, config.scaling), limits, random)
+            changed = augment(to_pixels(inputs, config.scaling), limits, random, paper)
             return to_input(changed, config.scaling)
 
         return change if any(limits.model_dump().values()) else None

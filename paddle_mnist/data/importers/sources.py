@@ -3,8 +3,9 @@
 import logging
 import os
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,8 +21,12 @@ from paddle_mnist.data.importers.parts import SetPart, SplitName, Wanted
 from paddle_mnist.data.samples import Data, Kind, Samples
 from paddle_mnist.errors import UserError, unknown
 
+if TYPE_CHECKING:
+    from paddle_mnist.pictures.style import SampleStyle
+
 log = logging.getLogger(__name__)
 
+PICTURE_FORMS = ("pictures", "list")
 DATA_ENDING = re.compile(
     r"(ubyte|\.(idx\d?|np[yz]|[ct]sv|txt|json|mat|h5|hdf5|pkl|pickle|parquet|arrow|zip|tar|t?gz))$"
 )
@@ -37,7 +42,7 @@ def import_data(source: str | Path, kind: Kind | None = None) -> Data:
     with blaming(path):
         exists = bool(name) and (path.is_file() or path.is_dir())
     if exists and (isinstance(source, Path) or name not in (*KNOWN_SETS, "lines")):
-        return _load_path(path, kind)
+        return _load_path(path, kind, Wanted(kind or "handwriting"))
     if exists:
         log.info("Using the standard %s. For the folder of that name, write ./%s", name, source)
     if name == "lines":
@@ -57,11 +62,14 @@ def data_from_arrays(
     """A data set from `(images, labels)` for either half or both, checked as files are."""
     pairs: dict[SplitName, tuple | None] = {"train": train, "test": test}
     parts = [part for split, pair in pairs.items() if pair for part in given_parts(split, pair)]
-    return _assemble(name, parts, kind)
+    return _assemble(name, parts, kind, Wanted())
 
 
 def import_unlabelled(
-    path: str | Path, image_size: tuple[int, int], kind: Kind = "handwriting"
+    path: str | Path,
+    image_size: tuple[int, int],
+    kind: Kind = "handwriting",
+    style: "SampleStyle | None" = None,
 ) -> np.ndarray:
     """The samples that a model is to label, uint8 [count, height, width] in the file's order.
 
@@ -72,7 +80,7 @@ def import_unlabelled(
         parts = find_set(path, cleanup)
         parts = [part for part in parts if part.path == path] or parts
         last = max(parts, key=lambda part: (part.role != "labels", SPLITS.index(part.job[0])))
-        found = read_parts([last], Wanted(kind, image_size, labelled=False))
+        found = read_parts([last], Wanted(kind, image_size, style, labelled=False))
     images = [found[split, "images"][1] for split in SPLITS if (split, "images") in found]
     if not images:
         raise UserError(f"{path} holds labels, not pictures. Give the file of pictures.")
@@ -91,15 +99,33 @@ def holds_samples(path: str | Path) -> bool:
         return bool(DATA_ENDING.search(path.name.lower())) and path.is_file()
 
 
-def _load_path(path: Path, kind: Kind | None) -> Data:
+def restyled(
+    data: Data, source: object, size: tuple[int, int], style: "SampleStyle | None"
+) -> Data:
+    """`data` as a model of this size and style would see it, if it was made of picture files."""
+    is_made_so = size == data.image_size and (style is None or style.is_standard(data.kind))
+    if is_made_so or not isinstance(source, str | Path) or form_of(source) not in PICTURE_FORMS:
+        return data
+    return _load_path(Path(source).expanduser(), data.kind, Wanted(data.kind, size, style))
+
+
+def form_of(source: str | Path) -> str | None:
+    """The form of the set at a path, without reading it. None if there is none."""
+    with suppress(UserError, OSError, RuntimeError), ExitStack() as cleanup:
+        if source not in KNOWN_SETS:
+            return find_set(Path(source).expanduser(), cleanup)[0].form
+    return None
+
+
+def _load_path(path: Path, kind: Kind | None, wanted: Wanted) -> Data:
     stem = path.resolve().name.split(".")[0]
     name = "-".join(re.findall(r"\w+", stem))[:40] or "data"
     with ExitStack() as cleanup:
-        return _assemble(name, find_set(path, cleanup), kind)
+        return _assemble(name, find_set(path, cleanup), kind, wanted)
 
 
-def _assemble(name: str, parts: list[SetPart], kind: Kind | None) -> Data:
-    halves, found = read_halves(parts, Wanted(kind or "handwriting"))
+def _assemble(name: str, parts: list[SetPart], kind: Kind | None, wanted: Wanted) -> Data:
+    halves, found = read_halves(parts, wanted)
     if known := identify_set(halves, parts):
         log.info("Recognised %s as %s.", name, known.name)
         return _as_known(name, known, halves, kind)
