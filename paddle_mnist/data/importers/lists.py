@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from paddle_mnist.data.importers.cells import LABEL_HEADING, check_labels
 from paddle_mnist.data.importers.file import File, blaming
+from paddle_mnist.data.importers.labelling import LABEL_HEADING, check_labels
 from paddle_mnist.data.importers.parts import (
     SPLIT_WORDS,
     PartArrays,

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from paddle_mnist.data import limits
-from paddle_mnist.data.importers.cells import LABEL_HEADING, columns_by_name, label_column
 from paddle_mnist.data.importers.file import File, blaming, parsing
+from paddle_mnist.data.importers.labelling import LABEL_HEADING, columns_by_name, label_column
 from paddle_mnist.data.importers.parts import PartArrays, SetPart, Wanted, split_of
 from paddle_mnist.data.importers.picture_files import read_pictures
 from paddle_mnist.data.importers.values import as_array

@@ -10,14 +10,14 @@ from itertools import islice
 
 import numpy as np
 
-from paddle_mnist.data.importers.cells import (
+from paddle_mnist.data.importers.file import CHUNK, File, blaming
+from paddle_mnist.data.importers.labelling import (
     NUMBER,
     columns_by_name,
     label_column,
     labels_in,
     to_number,
 )
-from paddle_mnist.data.importers.file import CHUNK, File, blaming
 from paddle_mnist.data.importers.parts import (
     FORMS,
     PartArrays,
