@@ -194,6 +194,23 @@ def test_gradients_of_gradients(make):
     assert compare(make(), PICTURES, penalised)
 
 
+def test_frozen_first_layers_are_left_out_of_the_backward_pass():
+    network = Network()
+    for each in [*network.first.parameters(), *network.norm.parameters()]:
+        each.stop_gradient = True
+    assert compare(network, PICTURES, input_gradient=False) == [4, 7]
+
+
+def test_threads_give_the_same_bits_every_time():
+    network, outcomes = Network(), set()
+    weights = [each for each in network.parameters() if not each.stop_gradient]
+    with however_small_the_job(), accelerated(network):
+        for _ in range(10):
+            gradients = paddle.grad(score(network(paddle.to_tensor(PICTURES))), weights)
+            outcomes.add(b"".join(each.numpy().tobytes() for each in gradients))
+    assert len(outcomes) == 1
+
+
 def test_gradients_of_gradients_where_paddle_has_none():
     """For a linear `f`, the gradient of `v · grad(u · f)` by `u` is `f(v)`."""
     network = nn.Sequential(nn.MaxPool2D(2), nn.Dropout(0.5), nn.BatchNorm2D(1))

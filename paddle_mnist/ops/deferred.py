@@ -116,14 +116,22 @@ def _extended(x: Any, rule: Callable[[Sequence[int]], Kernels], stock: Callable)
         return stock(finish(x))
     if kernels and isinstance(kernels[0], Flattening) and not so_far.kernels:
         return stock(finish(x))  # Free in Paddle's order.
-    if kernels and so_far.x.ndim == 4 and _has_many_weights(kernels[0]):
+    if kernels and _starts_a_chain(kernels[0], so_far):
         so_far = Deferred(finish(x), so_far.shape)
     shape = kernels[-1].shape if kernels else so_far.shape
     return Deferred(so_far.x, shape, [*so_far.kernels, *kernels], [*so_far.calls, stock])
 
 
-def _has_many_weights(kernel: Kernel) -> bool:
-    return isinstance(kernel, Product) and prod(kernel.parameters[0].shape) > MANY_WEIGHTS
+def _starts_a_chain(kernel: Kernel, so_far: Deferred) -> bool:
+    if not kernel.parameters:
+        return False
+    weight = kernel.parameters[0]
+    if so_far.x.ndim == 4 and isinstance(kernel, Product) and prod(weight.shape) > MANY_WEIGHTS:
+        return True
+    # Frozen first layers need no backward pass, which one chain with the others would give them.
+    earlier = [each for one in so_far.kernels for each in one.parameters]
+    are_frozen = earlier and all(each.stop_gradient for each in [so_far.x, *earlier])
+    return bool(are_frozen) and not weight.stop_gradient
 
 
 def _beats_paddle(kernel: Kernel) -> bool:
