@@ -8,7 +8,7 @@ import pytest
 from data_helpers import png
 from data_helpers import write as write_files
 from hypothesis import given, settings, strategies
-from support import write_npz
+from support import TINY, assert_same_weights, stop_at, write_npz
 
 import paddle_mnist as pm
 from benchmarks.handwriting import on_paper, write
@@ -157,3 +157,13 @@ def test_augmentation_fills_gaps_with_paper():
     blank = np.full((50, 28, 28), 200, np.uint8)
     limits = Augment(rotate=30, zoom=0.2, shift=3, erase=9)
     assert (augment(blank, limits, np.random.default_rng(0), paper=200) == 200).all()
+
+
+def test_dark_on_white_trains_as_light_on_black_does(tmp_path, monkeypatch, without_charts):
+    monkeypatch.chdir(tmp_path)
+    light = write_npz(tmp_path / "light.npz", DIGITS[1:])
+    dark = write_npz(tmp_path / "dark.npz", Samples(255 - DIGITS.images, DIGITS.labels)[1:])
+    stopped = stop_at(5, monkeypatch, model="softmax", dataset=dark, **TINY)
+    runs = pm.train(resume=stopped.folder), pm.train("softmax", dataset=light, **TINY)
+    assert_same_weights(*(run.path for run in runs), tolerance=1e-4)
+    assert pm.train("softmax", dataset=dark, scaling="unit", steps=1).model.info.scaling == "unit"

@@ -12,6 +12,7 @@ SCALINGS: dict[ScalingName, tuple[float, float]] = {
     "raw": (0, 255),
     "standard": (-MNIST_MEAN / MNIST_DEVIATION, (1 - MNIST_MEAN) / MNIST_DEVIATION),
 }
+FULL_CONTRAST = 192  # Ink that is so much lighter than its paper needs no stretching.
 SAME_SCALING = 0.01  # Of the range. Dividing by 256 in place of 255 makes less of a difference.
 
 
@@ -41,3 +42,15 @@ def scaling_between(black: float, white: float) -> Scaling:
         if np.allclose((black, white), ends, rtol=0, atol=SAME_SCALING * np.ptp(ends)):
             return name
     return black, white
+
+
+def scaling_for_tones(scaling: Scaling, paper: int, ink: int) -> Scaling:
+    """Where ink is dark or faint, the scaling that treats paper as black and ink as white.
+
+    The recipes are made for that: as they are, dark digits on white cost `fc` five points.
+    """
+    if paper == ink or ink - paper > FULL_CONTRAST:
+        return scaling
+    factor, black = factor_and_offset(scaling)
+    factor *= 255 / (ink - paper)
+    return round(black - paper * factor, 4), round(black + (255 - paper) * factor, 4)

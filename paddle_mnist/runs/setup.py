@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import paddle
+from paddle.io import Dataset
 
 from paddle_mnist.checkpoint.predictor import NetworkPredictor, describe
 from paddle_mnist.data.augment import augment
 from paddle_mnist.data.dataset import IdxDataset
 from paddle_mnist.data.from_python import gather_data
 from paddle_mnist.data.loader import Change, StepSampler, TrainLoader, fixed_batches
-from paddle_mnist.data.scaling import to_input, to_pixels
+from paddle_mnist.data.scaling import scaling_for_tones, to_input, to_pixels
 from paddle_mnist.data.splits import checksum, split
 from paddle_mnist.errors import UserError
 from paddle_mnist.models.adapter import Adapter, adapt
@@ -71,6 +72,10 @@ class Setup:
             config.scaling,
             scaling_is_set,
         )
+        is_chosen = scaling_is_set or config.has_own_network or isinstance(given.dataset, Dataset)
+        if not is_chosen and self.data.kind != "lines" and not self.data.style.has_scenery:
+            style = self.data.style
+            config.scaling = scaling_for_tones(config.scaling, style.paper, style.ink)
         sizes = config.train_size, config.validation_size
         self.splits = split(self.data, config.seed, *sizes, seen_before)
         if (config.keep == "best" or config.early_stopping) and not len(self.splits.validation):
