@@ -89,6 +89,15 @@ def running(command, **options):
 
 
 @contextmanager
+def serving(folder=None):
+    """The address of a running pad, and its process."""
+    command = tool("serve", "--port", 0, "--no-open")
+    with running(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+        words = (word for line in process.stderr for word in line.split())
+        yield next(word for word in words if "http://" in word), process
+
+
+@contextmanager
 def browser_page():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if not path:

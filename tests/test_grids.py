@@ -65,6 +65,13 @@ def test_the_smallest_tables(size):
     assert written(grid) == filled(form)
 
 
+def test_a_register_of_many_square_cells():
+    form = replace(marks(20, 20, filled=0), widths=[150] + [44] * 19, height=44)
+    form.texts[0] = [""] * 20
+    (grid,) = grids_of(sheet_of(form)[0])
+    assert written(grid) == filled(form)
+
+
 def test_merged_cells():
     form = with_merged_cells(marks(7, 5))
     (grid,) = grids_of(snapshot(sheet_of(form)[0]))

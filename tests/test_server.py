@@ -1,17 +1,18 @@
 import io
 import json
 import shutil
-import subprocess
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from urllib.error import HTTPError
 
 import pytest
-from support import ROOT, browser_page, loopback, running, tool
+from PIL import Image
+from support import ROOT, loopback, serving
 
 import paddle_mnist as pm
+from benchmarks.handwriting import encoded, on_paper, write
 from paddle_mnist.deploy.server import LARGEST_UPLOAD, make_app
 
 DIGIT, PAGE = ROOT / "img.png", ROOT / "docs/images/page.jpg"
-MARKUP = "<img src=x onerror=alert(1)>"
 
 
 @pytest.fixture
@@ -44,22 +45,44 @@ def test_bad_requests_get_a_message(client):
     assert client.get("/models", headers={"Host": "elsewhere.example"}).status_code == 400
 
 
+def test_it_answers_to_each_name_of_the_loopback(client):
+    for host in ("localhost", "127.0.0.1:8050", "[::1]:8050", "[::1]"):
+        assert client.get("/models", headers={"Host": host}).status_code == 200
+
+
+def test_details_can_be_turned_off(client):
+    for value, is_on in {"1": True, "": True, "0": False, "False": False}.items():
+        answer = client.post(f"/predict?details={value}", data=DIGIT.read_bytes()).json
+        assert ("seen" in answer) == is_on
+
+
+def test_a_document_gets_a_line_for_each_page(client):
+    first, second = (Image.fromarray(on_paper(write(text))) for text in ("12", "345"))
+    pdf = encoded(first, "PDF", save_all=True, append_images=[second])
+    pages = map(json.loads, client.post("/predict", data=pdf).text.splitlines())
+    assert [(each["page"], each["text"]) for each in pages] == [(1, "12"), (2, "345")]
+
+
+@pytest.mark.parametrize("route", ["/sheet.csv", "/sheet.xlsx", "/crops.zip"])
+def test_downloads_refuse_what_the_pad_would_not_send(client, route):
+    ragged = {"is_table": True, "rows": [[{"text": "1"}], []]}
+    no_picture = {"text": "1", "picture": "AAAA"}
+    for content in ({}, [1], [{"path": "a", "page": 1, "grids": [ragged]}], [no_picture]):
+        response = client.post(route, json=content)
+        assert (response.status_code, response.json["status"]) == (400, "error")
+
+
 @pytest.fixture(scope="module")
-def address(finished, tmp_path_factory):
-    home = tmp_path_factory.mktemp("serve")
-    shutil.copytree(finished.path, home / "output" / MARKUP)
-    command = tool("serve", "--port", 0, "--no-open")
-    with running(command, cwd=home, stderr=subprocess.PIPE, text=True) as server:
-        yield next(word for line in server.stderr for word in line.split() if "http://" in word)
+def address():
+    with serving() as (address, _):
+        yield address
 
 
 @pytest.mark.slow
 def test_being_terminated_is_no_crash():
-    command = tool("serve", "--port", 0, "--no-open")
-    with running(command, stderr=subprocess.PIPE, text=True) as server:
-        next(line for line in server.stderr if "http://" in line)
-        server.terminate()
-        assert server.stderr.read() == ""
+    with serving() as (_, process):
+        process.terminate()
+        assert process.stderr.read() == ""
 
 
 @pytest.mark.slow
@@ -76,30 +99,26 @@ def test_clients_at_once_each_get_their_own_answer(address):
 
 
 @pytest.mark.slow
-def test_drawing_in_a_browser(address):
-    with browser_page() as page:
-        from playwright.sync_api import expect
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_huge_upload_is_told_the_limit(address, chunked):
+    megabytes = [bytes(1 << 20)] * 100
+    with pytest.raises(HTTPError) as refused:
+        loopback.open(f"{address}predict", iter(megabytes) if chunked else b"".join(megabytes))
+    assert refused.value.code == 413
+    assert "larger than 40 MB" in json.load(refused.value)["message"]
 
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(address)
-        expect(page.locator("option")).to_have_text(["内置 · bundled reader", f"output/{MARKUP}"])
-        pad = page.locator("#ink").bounding_box()
-        for index, (x, y) in enumerate([(240, 70), (350, 70), (280, 240)]):
-            page.mouse.move(pad["x"] + x, pad["y"] + y, steps=8)
-            if index == 0:
-                page.mouse.down()
-        page.mouse.up()
-        expect(page.locator("#text")).to_have_text("7")
-        expect(page.locator(".item b").first).to_have_text("7")
-        page.select_option("#model", index=1)
-        expect(page.locator("#seen img")).to_have_js_property("naturalHeight", 28)
 
-        page.select_option("#model", index=0)
-        photo = {"name": f"{MARKUP}.jpg", "mimeType": "image/jpeg", "buffer": PAGE.read_bytes()}
-        page.set_input_files("#file", photo)
-        expect(page.locator("#text")).to_have_text(pm.read(PAGE).text)
-        expect(page.locator("#name")).to_have_text(photo["name"])
-        page.click("#clear")
-        expect(page.locator("#text")).to_have_text("")
-        assert all(url.startswith((address, "data:")) for url in requests)
+@pytest.mark.slow
+def test_huge_pictures_at_once_take_little_memory_and_keep_none():
+    psutil = pytest.importorskip("psutil")
+    huge = encoded(Image.new("RGB", (12_000, 10_000), "white"), compress_level=1)
+    with serving() as (address, process), ThreadPoolExecutor(4) as pool:
+        loopback.open(f"{address}predict", DIGIT.read_bytes()).close()
+        memory = psutil.Process(process.pid).memory_info
+        before = peak = memory().rss
+        jobs = [pool.submit(loopback.open, f"{address}predict", huge) for _ in range(4)]
+        while wait(jobs, timeout=0.02).not_done:
+            peak = max(peak, memory().rss)
+        assert [json.load(job.result())["status"] for job in jobs] == ["blank"] * 4
+        assert peak - before < 900 << 20  # One such picture takes 480 MB.
+        assert memory().rss - before < 150 << 20

@@ -109,7 +109,7 @@ def _shown(
             tally["to check"] += sum(
                 len(each.doubts) for each in reading.tables if not each.is_one_field
             )
-            tally["to check"] += sum(each.status == "unsure" for each in reading.fields)
+            tally["to check"] += len(reading.doubtful_fields)
             bar.update()
             yield reading
 

@@ -53,3 +53,9 @@ def prepare_process() -> None:
     processor = Path("/proc/cpuinfo").read_text()
     if "AuthenticAMD" in processor and " avx2 " in processor:
         os.environ.setdefault("MKL_DEBUG_CPU_TYPE", "5")
+
+
+def release_memory() -> None:
+    """Give freed memory back to the system, which `prepare_process` otherwise puts off."""
+    if platform.system() == "Linux" and platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -122,6 +122,13 @@ class Reading:
         return [each for line in self.lines for each in line]
 
     @property
+    def doubtful_fields(self) -> list[Field]:
+        """The fields to check: the unsure ones, but for the titles and notes around a table."""
+        has_tables = any(not table.is_one_field for table in self.tables)
+        unsure = (each for each in self.fields if each.status == "unsure")
+        return [each for each in unsure if not (has_tables and UNKNOWN in each.text)]
+
+    @property
     def written(self) -> list[Field]:
         """The fields, and the cells that are not blank, from top to bottom."""
         return [each for _, row in self._rows() for each in row if each.status != "blank"]

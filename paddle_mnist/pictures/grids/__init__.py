@@ -1,6 +1,6 @@
 """Finding ruled tables.
 
-holes → ruling (flattening, tracing, lattice) → cells; `find_grids` runs these. Holes only show
+holes → ruling (flattening, tracing, lattice) → places; `find_grids` runs these. Holes only show
 where a table is and how it lies. Its rows and columns come from its rules, so a stroke that
 splits a hole, or a gap that joins two, changes nothing.
 """
@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from paddle_mnist.pictures.grids.cells import Cell, cut_cell, loose_ink, merge, walls
 from paddle_mnist.pictures.grids.holes import Search
 from paddle_mnist.pictures.grids.lattice import crossings
+from paddle_mnist.pictures.grids.places import Cell, cut_cell, loose_ink, merge, walls
 from paddle_mnist.pictures.grids.ruling import Ruling, find_ruling
 from paddle_mnist.pictures.grids.stationery import PEN_OVER_PAPER, is_stationery
 
@@ -75,12 +75,12 @@ def _drawn_over(paper: Ruling, search: Search, grey: np.ndarray) -> list[Grid]:
 
 def _to_grid(ruling: Ruling) -> Grid | None:
     """The cells, unless the lines are only those of squared or lined paper."""
+    if is_stationery(ruling):
+        return None
     left, right, top, bottom = ruling.borders
     across = [rule for rule in (top, *ruling.across, bottom) if rule]
     down = [rule for rule in (left, *ruling.down, right) if rule]
     points = crossings(across, down)
-    if is_stationery(ruling, points):
-        return None
     placed = ruling.window.to_picture(points.reshape(-1, 2)).reshape(points.shape)
     ink = loose_ink(ruling.dark, ruling.ruled, ruling.unit)
     owners = merge(walls(ruling.dark, across, down), walls(ruling.dark.T, down, across).T)

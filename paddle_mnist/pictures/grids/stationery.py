@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paddle_mnist.pictures.grids.lattice import REACH, overhangs
+from paddle_mnist.pictures.grids.lattice import REACH, crossings, overhangs
 from paddle_mnist.pictures.grids.ruling import Ruling
 from paddle_mnist.pictures.grids.tracing import Rule
 
@@ -10,28 +10,32 @@ PEN_OVER_PAPER = 1.6  # A pen is at least this many times as dark as the paper's
 TALLEST_WRITING = 4  # lines of the paper; a pen's stroke across more of them is a column's rule
 BETWEEN_MARGINS = 0.75  # Of the closed columns of lined paper, one takes this share of the width,
 LONG_LINE = 5  # ... and is this many times as long as it is high.
-SQUARE = 1.35  # In perspective, the sides of squared paper's squares differ up to this much,
-MOST_ARE_SQUARE = 0.65  # ... over this share of its width; edges and margins cut the rest.
+SQUARE = 1.35  # In perspective, the sides of squared paper's squares differ up to this much.
+MOSTLY_SQUARES = 0.5  # of its width, where there is no frame; margins and strokes cut up the rest
+ONLY_SQUARES = 0.95  # With a frame, one wide column for names makes squares a table.
 MOST_SQUARES = 15  # A frame around more equal squares than this, both ways, is graph paper.
 
 
-def is_stationery(ruling: Ruling, points: np.ndarray) -> bool:
-    """`points` are all the crossings, those of undrawn borders too."""
+def is_stationery(ruling: Ruling) -> bool:
+    across, down = ruling.across, ruling.down
+    points = crossings(across, down)
     widths = np.median(np.diff(points[..., 0], axis=1), axis=0).clip(1)
     heights = np.median(np.diff(points[..., 1], axis=0), axis=1).clip(1)
-    across, down, reach = ruling.across, ruling.down, REACH * ruling.unit
-    left, right, top, bottom = map(bool, ruling.borders)
-    if (left or right) and _is_lined(across, down, widths[left : len(widths) - right], heights):
+    left, right, top, bottom = ruling.borders
+    if (left or right) and _is_lined(across, down, widths, heights):
         return True
-    if (top or bottom) and _is_lined(down, across, heights[top : len(heights) - bottom], widths):
+    if (top or bottom) and _is_lined(down, across, heights, widths):
         return True
-    side = np.median(np.concatenate([widths, heights]))
-    for sides in (widths, heights):
-        if np.average(abs(np.log(sides / side)) < np.log(SQUARE), weights=sides) < MOST_ARE_SQUARE:
-            return False
+    sides = np.concatenate([widths, heights])
+    side = np.median(np.repeat(sides, sides.astype(int)))  # Slivers count for little.
+    squares = min(
+        np.average(abs(np.log(each / side)) < np.log(SQUARE), weights=each)
+        for each in (widths, heights)
+    )
     fewest = min(len(widths), len(heights))
-    runs_on = max(*overhangs(across, down), *overhangs(down, across)) > reach
-    return fewest > MOST_SQUARES or (fewest > 1 and runs_on)
+    if max(*overhangs(across, down), *overhangs(down, across)) > REACH * ruling.unit:
+        return fewest > 1 and squares > MOSTLY_SQUARES
+    return fewest > MOST_SQUARES and squares > ONLY_SQUARES
 
 
 def _is_lined(
