@@ -25,7 +25,7 @@ from paddle_mnist.results import Run, Trained
 from paddle_mnist.runtime import on_device
 
 if TYPE_CHECKING:
-    from paddle_mnist.evaluation.charts import Chart
+    from paddle_mnist.evaluation.canvas import Chart
     from paddle_mnist.evaluation.compare import Comparison
     from paddle_mnist.pictures import Picture
     from paddle_mnist.reading import Reading
@@ -109,12 +109,13 @@ def read_all(pictures: "Iterable[Picture] | Picture") -> "Iterator[Reading]":
     return _reader().read_all(pictures)
 
 
-def compare(*runs: Run | str | Path | list) -> "Comparison":
-    """A table of several runs; its `plot()` overlays their curves."""
-    from paddle_mnist.evaluation.compare import Comparison
+def compare(*runs: Run | str | Path | list, language: str | None = None) -> "Comparison":
+    """A table of several runs, or of those that a pattern such as "output/mnist-*" matches."""
+    from paddle_mnist.evaluation.compare import Comparison, expand_runs
 
     flat = [run for each in runs for run in (each if isinstance(each, list) else [each])]
-    return Comparison([run.path if isinstance(run, Run) else Path(run) for run in flat])
+    folders = expand_runs(run.path if isinstance(run, Run) else run for run in flat)
+    return Comparison(folders, language)
 
 
 def inspect(
@@ -135,14 +136,22 @@ def inspect(
         return trace(adapt(model, classes, size), images, model)
 
 
-def show_samples(dataset: str | Path = "mnist", count: int = 32, chinese: bool = False) -> "Chart":
+def show_samples(
+    dataset: str | Path = "mnist",
+    count: int = 32,
+    chinese: bool = False,
+    *,
+    language: str | None = None,
+) -> "Chart":
     """A grid of training samples with their class names."""
     from paddle_mnist.evaluation.charts import samples_chart
 
     data = load_data(dataset)
     samples = data.train or data.any_half
     chosen = samples[np.random.default_rng(0).permutation(len(samples))[:count]]
-    return samples_chart(chosen.images, chosen.labels, data.class_names, chinese)
+    return samples_chart(
+        chosen.images, chosen.labels, data.class_names, "zh" if chinese else language
+    )
 
 
 @cache

@@ -97,6 +97,7 @@ class Config(Strict):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     device: Annotated[str, AnyCase] = "auto"
     fast_ops: bool = True
+    language: Annotated[Literal["en", "zh"] | None, AnyCase] = None
     from_python: dict[str, str] = {}  # The arguments that were objects, and what they were.
 
     @field_validator("scaling")
@@ -131,7 +132,7 @@ class Config(Strict):
             "final_rate": self.schedule not in ("constant", "step"),
             **dict.fromkeys(["decay_every", "decay_factor"], self.schedule == "step"),
             **{key: False for part in own for key in REPLACED_BY.get(part, ())},
-            "from_python": False,
+            **dict.fromkeys(["from_python", "language"], False),
         }
         values = self.flat().items()
         return {k: v for k, v in values if v is not None and applies.get(k, True)} | own

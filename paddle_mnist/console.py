@@ -1,6 +1,9 @@
 """Messages to the user. They go to stderr, so that stdout carries results alone."""
 
 import logging
+import os
+import shlex
+import subprocess
 import sys
 from typing import TextIO
 
@@ -35,3 +38,8 @@ def table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     return "\n".join(lines)
+
+
+def shell_words(*words: object) -> str:
+    """A command, safe to paste into this system's shell."""
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([str(w) for w in words])

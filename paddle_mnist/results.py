@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any
 from paddle import nn
 
 from paddle_mnist.checkpoint import Predictor, load_model
-from paddle_mnist.checkpoint.loading import read_metrics
+from paddle_mnist.checkpoint.loading import CONFIG_FILE, read_metrics
 from paddle_mnist.checkpoint.predictor import NetworkPredictor
+from paddle_mnist.config import Config
 from paddle_mnist.errors import UserError
 from paddle_mnist.evaluation.held_out import samples_for
 from paddle_mnist.evaluation.metrics import Evaluation, score_model
 from paddle_mnist.models.inspection import copy_of
+from paddle_mnist.recipes import resolve
 from paddle_mnist.runtime import on_device
 
 if TYPE_CHECKING:
-    from paddle_mnist.evaluation.charts import Chart
+    from paddle_mnist.evaluation.canvas import Chart
     from paddle_mnist.pictures import Picture
     from paddle_mnist.reading import Reading
 
@@ -95,17 +97,27 @@ class Run(Trained):
     def test_accuracy(self) -> float:
         return self.metrics["test_accuracy"]
 
-    def plot_per_class(self, chinese: bool = False) -> "Chart":
-        return _charts().per_class_chart(self.metrics, chinese)
+    @cached_property
+    def config(self) -> Config:
+        return resolve(self.path / CONFIG_FILE)
 
-    def plot_confusion(self, chinese: bool = False) -> "Chart":
-        return _charts().confusion_chart(self.metrics, chinese)
+    def plot_per_class(self, chinese: bool = False, *, language: str | None = None) -> "Chart":
+        """`language` is "en" or "zh"; by default, that of the run or else of your system."""
+        return _charts().per_class_chart(self.metrics, self._language(language, chinese))
 
-    def plot_curves(self) -> "Chart":
-        return _charts().curves_chart(self.metrics)
+    def plot_confusion(self, chinese: bool = False, *, language: str | None = None) -> "Chart":
+        return _charts().confusion_chart(self.metrics, self._language(language, chinese))
 
-    def plot_mistakes(self, chinese: bool = False) -> "Chart":
-        return _charts().mistakes_chart(self.evaluate(), chinese)
+    def plot_mistakes(self, chinese: bool = False, *, language: str | None = None) -> "Chart":
+        return _charts().mistakes_chart(self.evaluate(), self._language(language, chinese))
+
+    def plot_curves(self, chinese: bool = False, *, language: str | None = None) -> "Chart":
+        from paddle_mnist.evaluation.curves import curves_chart
+
+        return curves_chart(self.metrics, self._language(language, chinese))
+
+    def _language(self, language: str | None, chinese: bool) -> str | None:
+        return "zh" if chinese else language or self.config.language
 
     def __repr__(self) -> str:
         return (

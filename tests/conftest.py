@@ -1,10 +1,13 @@
 import os
 
 import pytest
+from PIL import Image
 from support import TINY, write_npz
 
 import paddle_mnist as pm
 from paddle_mnist.data.dataset import load_data
+
+os.environ["LANGUAGE"] = "en"  # Reports would follow the locale.
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +42,6 @@ def finished(small, tmp_path_factory):
 @pytest.fixture
 def without_charts(monkeypatch):
     """Drawing takes longer than a tiny run. Tests of training alone can do without."""
-    from paddle_mnist.evaluation.charts import Chart
+    from paddle_mnist.evaluation.canvas import Chart
 
-    monkeypatch.setattr(Chart, "png", lambda chart: b"")
+    monkeypatch.setattr(Chart, "render", lambda chart: Image.new("RGB", (6, 6)))

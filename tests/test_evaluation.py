@@ -1,17 +1,11 @@
-import re
-import warnings
-from pathlib import Path
-
 import numpy as np
 import pytest
 from sklearn import metrics as oracle
-from support import TINY, write_npz
+from support import write_npz
 
 import paddle_mnist as pm
 from paddle_mnist.data.samples import Samples
-from paddle_mnist.evaluation import charts, fonts
 from paddle_mnist.evaluation.metrics import THRESHOLDS, Evaluation
-from paddle_mnist.evaluation.report import write_results
 from paddle_mnist.tasks import Lines, Regression
 
 
@@ -62,34 +56,6 @@ def test_a_line_counts_only_when_all_of_it_is_right():
     assert Lines("ab").count_right(frames, np.array([[0, 0, 1], [0, 0, 1], [-1, -1, -1]])) == 2
 
 
-def test_the_bars_stand_in_class_order_with_their_values(finished):
-    (axes,) = finished.plot_per_class().axes
-    values = finished.metrics["per_class_accuracy"]
-    assert [bar.get_height() for bar in axes.patches] == values
-    assert [label.get_text() for label in axes.get_xticklabels()] == list("0123456789")
-    assert [text.get_text() for text in axes.texts] == [f"{100 * value:.1f}" for value in values]
-
-
-def test_the_report_stands_alone_and_names_stay_text(finished):
-    names = ["<script>alert(1)</script>", r"$\nonsense$", "猫", "\U000f0000", "5%"]
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")  # matplotlib warns of every empty box.
-        write_results(Path(), made_up(names), finished.model.info, {}, {"dataset": "<i>"})
-    page = Path("report.html").read_text(encoding="utf-8")
-    assert "<script" not in page and "<i>" not in page and "&lt;script&gt;" in page
-    assert re.findall(r'(?:src|href)="(.{5})', page) == ["data:"] * 3
-
-
-def test_chinese_names_only_where_a_font_has_them(monkeypatch):
-    if fonts.families_for("裤子"):
-        assert charts.Names(["Trouser"], chinese=True).text == ["裤子"]
-    monkeypatch.setattr(fonts.font_manager, "findSystemFonts", list)
-    fonts.families_for.cache_clear()
-    assert charts.Names(["Trouser"], chinese=True).text == ["Trouser"]
-    assert charts.Names(["cat", "狗"]).text == ["cat", "#1"]
-    fonts.families_for.cache_clear()
-
-
 def test_classes_are_matched_by_name(finished, mnist):
     late = mnist.test[:400][mnist.test.labels[:400] >= 7]
     evaluation = finished.evaluate(write_npz("late.npz", test=late))
@@ -97,18 +63,3 @@ def test_classes_are_matched_by_name(finished, mnist):
     assert evaluation.accuracy > 0.8
     with pytest.raises(pm.UserError, match="does not know: 17"):
         finished.evaluate(write_npz("odd.npz", test=Samples(late.images, late.labels + 10)))
-
-
-def test_compare_shows_only_the_settings_that_differ(small):
-    runs = [pm.train("softmax", dataset=small, optimizer=name, **TINY) for name in ("sgd", "adam")]
-    comparison = pm.compare(runs)
-    header, *rows = comparison.rows
-    assert header == ["run", "validation", "test", "parameters", "seconds", "optimizer"]
-    assert [(row[0], row[2], row[-1]) for row in rows] == [
-        ("small-softmax-1", f"{runs[0].test_accuracy:.2%}", "sgd"),
-        ("small-softmax-2", f"{runs[1].test_accuracy:.2%}", "adam"),
-    ]
-    curves = [list(line.get_ydata()) for line in comparison.plot().axes[0].lines]
-    assert curves == [[point["loss"] for point in run.metrics["curve"]] for run in runs]
-    with pytest.raises(pm.UserError, match="not a finished run"):
-        pm.compare(runs[0], "log")

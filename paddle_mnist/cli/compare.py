@@ -2,19 +2,22 @@
 
 import click
 
-from paddle_mnist.cli.options import Command
+from paddle_mnist.cli.options import Command, language_option
 
 
 @click.command(cls=Command)
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
-@click.option("--output", metavar="DIR", help="For the chart.  [default: output/compare-<N>]")
-def compare(runs: tuple[str, ...], output: str | None) -> None:
-    """Compare runs: accuracy, size, time, the settings that differ, and their curves."""
-    from paddle_mnist import api
-    from paddle_mnist.files import results_folder, write_atomically
+@click.option("--output", metavar="DIR", help="For the report.  [default: output/compare-<N>]")
+@language_option
+def compare(runs: tuple[str, ...], output: str | None, language: str | None) -> None:
+    """Compare runs: accuracy, size, time, the settings that differ, and their curves.
 
-    comparison = api.compare(*runs)
-    chart = results_folder(output, "compare") / "curves.png"
-    write_atomically(chart, comparison.plot().png())
+    A RUN is a run folder, or a pattern such as "output/mnist-*".
+    """
+    from paddle_mnist import api
+    from paddle_mnist.files import results_folder
+
+    comparison = api.compare(*runs, language=language)
+    report = comparison.save(results_folder(output, "compare"))
     click.echo(comparison)
-    click.echo(f"Curves: {chart}", err=True)
+    click.echo(f"Report: {report}", err=True)

@@ -5,34 +5,46 @@ from typing import Any
 
 import click
 
-from paddle_mnist.cli.options import Command, choose_trained, model_options
-from paddle_mnist.console import table
+from paddle_mnist.cli.options import Command, choose_trained, language_option, model_options
+from paddle_mnist.console import shell_words, table
+
+# What a run's own record adds to the report.
+OF_TRAINING = (
+    *("curve", "validations", "validation_accuracy", "train_seconds"),
+    *("steps", "kept_step", "adaptations", "layers"),
+)
 
 
 @click.command("eval", cls=Command)
 @model_options
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as one JSON object.")
 @click.option("--output", metavar="DIR", help="For the report.  [default: output/eval-<name>]")
-def evaluate(
-    checkpoint: str | None, model: str | None, as_json: bool, output: str | None, **options: Any
-) -> None:
+@language_option
+def evaluate(as_json: bool, output: str | None, language: str | None, **options: Any) -> None:
     """Evaluate a model on a test set, and write charts and a report."""
+    from paddle_mnist.evaluation.origin import PROGRAM, Origin
     from paddle_mnist.evaluation.report import write_results
     from paddle_mnist.files import results_folder
     from paddle_mnist.results import Run
 
-    trained = choose_trained(checkpoint, model, **options)
+    trained = choose_trained(**options)
     evaluation, info = trained.evaluate(options["dataset"]), trained.model.info
     folder = results_folder(output, f"eval-{trained.path.resolve().stem}")
-    record = trained.metrics if isinstance(trained, Run) else {}
-    training = {key: record[key] for key in ("curve", "validations") if record}
-    settings = {
-        "checkpoint": trained.path,
-        "model": info.model,
-        "scaling": info.scaling,
-        "dataset": options["dataset"] or info.dataset,
-    }
-    write_results(folder, evaluation, info, training, settings)
+
+    origin, training = Origin({"model": info.model, "scaling": info.scaling}, []), {}
+    if isinstance(trained, Run):
+        origin = Origin.of_run(trained.config, trained.path)
+        training = {key: trained.metrics[key] for key in OF_TRAINING if key in trained.metrics}
+    asked = {"checkpoint": options["checkpoint"] or trained.path}
+    asked |= {key: options[key] for key in ("scaling", "dataset") if options[key]}
+    asked |= {"model": options["model"]} if options["model"] and options["checkpoint"] else {}
+    flags = [word for key, value in asked.items() for word in (f"--{key}", value)]
+    tested = {"test_dataset": options["dataset"]} if options["dataset"] else {}
+    origin = Origin(
+        {"checkpoint": asked["checkpoint"], **origin.settings, **tested},
+        [*origin.commands, shell_words(*PROGRAM, "eval", *flags)],
+    )
+    write_results(folder, evaluation, trained.model, training, origin, language)
     figures = evaluation.figures()
     click.echo(json.dumps(figures) if as_json else _as_text(figures))
     click.echo(f"Report: {folder / 'report.html'}", err=True)

@@ -1,10 +1,7 @@
 """What the commands share."""
 
 import gc
-import os
-import shlex
 import signal
-import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from paddle_mnist import runtime
+from paddle_mnist.console import shell_words
 from paddle_mnist.errors import Stopped, UserError
 
 if TYPE_CHECKING:
@@ -66,8 +64,11 @@ def command_line(command: str, *arguments: object) -> str:
     return shell_words(*start, *arguments)
 
 
-def shell_words(*words: object) -> str:
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([str(w) for w in words])
+language_option = click.option(
+    "--language",
+    type=click.Choice(["en", "zh"], case_sensitive=False),
+    help="Of the report and the charts.  [default: your system's]",
+)
 
 
 def model_options(command: Callable) -> Callable:

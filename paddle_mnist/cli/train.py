@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from paddle_mnist.cli.options import Command, command_line, shell_words
+from paddle_mnist.cli.options import Command, command_line, language_option
+from paddle_mnist.console import shell_words
 from paddle_mnist.runtime import is_writing_rank
 
 
@@ -30,6 +31,7 @@ from paddle_mnist.runtime import is_writing_rank
 @click.option("--output", metavar="DIR", help="The run folder.  [default: output/<run name>]")
 @click.option("--resume", metavar="DIR", help="Finish an interrupted run.")
 @click.option("--init", metavar="CHECKPOINT", help="Fine-tune a trained model.")
+@language_option
 def train(override: tuple[str, ...], **flags: Any) -> None:
     """Train a model, test it once, and write a run folder with charts and a report."""
     from paddle_mnist import api

@@ -1,203 +1,179 @@
-"""Charts. They bypass pyplot, so they need no screen and leave the user's backend alone."""
+"""Charts of a model's answers on the test set."""
 
-import io
 from collections.abc import Mapping, Sequence
-from math import ceil
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import PowerNorm
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
-from PIL import Image
+from matplotlib.ticker import MaxNLocator
 
-from paddle_mnist.evaluation.fonts import writable
+from paddle_mnist.evaluation.canvas import (
+    BLUE,
+    CAPTION_ROOM,
+    GREY,
+    ORANGE,
+    PANEL,
+    TITLE_ROOM,
+    Chart,
+    new_chart,
+    picture_sheet,
+)
+from paddle_mnist.evaluation.fonts import Lettering
 from paddle_mnist.evaluation.metrics import Evaluation
 
-BLUE, ORANGE = "#3b76b7", "#e07b39"
-LONGEST_NAME = 16  # characters
-MOST_NAMED_CLASSES = 100
 Metrics = Mapping[str, Any]  # The content of a metrics.json.
+MOST_CLASSES = 64  # EMNIST has 62. Of more than that, a chart shows only what went worst.
+WORST_SHOWN = 20
+MISTAKES_SHOWN = 24
+NAME_ROOM = 1.5  # inches
+ROW = 0.22  # inches for a lying bar
+UPRIGHT_BARS, UPRIGHT_NAME = 10, 0.3  # So many fit side by side, with names of so many inches.
+AXIS_STARTS = (0.99, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 
 
-class Chart(Figure):
-    """A matplotlib figure that also shows in a notebook where pyplot was never imported."""
+def per_class_chart(metrics: Metrics, language: str | None = None) -> Chart:
+    """A bar for each class, the weakest in orange, and a line at the overall accuracy."""
+    letters, accuracies = Lettering(language), metrics["per_class_accuracy"]
+    say, overall = letters.say, metrics["test_accuracy"]
+    shown: Sequence[int] = range(len(accuracies))
+    title = say("Test accuracy by class (overall {})", f"{overall:.2%}")
+    if len(accuracies) > MOST_CLASSES:
+        shown = weakest_first(metrics)[:WORST_SHOWN]
+        counts = len(shown), f"{len(accuracies):,}"
+        title = say("The {} weakest of {} classes (overall {})", *counts, f"{overall:.2%}")
+    names = list(letters.names(metrics["class_names"], shown, NAME_ROOM).values())
+    values = [accuracies[k] for k in shown]
+    lowest = min(value for value in values if value is not None)
+    # From 0, bars of 98% and 99% would look alike. The weakest keeps a fifth of the axis.
+    start = next((at for at in AXIS_STARTS if lowest >= at + (1 - at) / 5), 0)
+    limits = start, 1 + (1 - start) * 0.14
 
-    def png(self) -> bytes:
-        canvas = FigureCanvasAgg(self)
-        canvas.draw()
-        buffer = io.BytesIO()
-        picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        picture.save(buffer, "png", compress_level=2)
-        return buffer.getvalue()
+    places, lengths = range(len(names)), [value or 0 for value in values]
+    colours = [ORANGE if value == lowest < 1 else BLUE for value in values]
+    line: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1, "zorder": 0}
+    upright = len(names) <= UPRIGHT_BARS and letters.width(names) <= UPRIGHT_NAME
+    if upright:
+        chart = new_chart(PANEL, 3.3)
+        axes = chart.panel(left=0.8, bottom=0.35, right=0.05)
+        axes.bar(places, lengths, color=colours)
+        axes.axhline(overall, **line)
+        axes.set(xlim=(-0.6, len(names) - 0.4), ylim=limits)
+    else:
+        chart = new_chart(PANEL, ROW * len(names) + 0.55 + TITLE_ROOM)
+        axes = chart.panel(left=letters.width(names) + 0.25, bottom=0.55)
+        axes.barh(places, lengths, color=colours)
+        axes.axvline(overall, **line)
+        axes.set(xlim=limits, ylim=(len(names) - 0.4, -0.6))
+    for place, value in enumerate(values):
+        text = say("none") if value is None else f"{100 * value:.1f}"
+        end = max(lengths[place], start) + (1 - start) * 0.015
+        if upright:
+            axes.text(place, end, text, size=9, ha="center", **letters.style)
+        else:
+            axes.text(end, place, text, size=9, va="center", **letters.style)
 
-    def _repr_png_(self) -> bytes:
-        return self.png()
-
-
-class Names:
-    """Class or run names, fit for drawing: short, in a font that has them, and never formulas."""
-
-    def __init__(
-        self, names: Sequence[str], chinese: bool = False, most: int = LONGEST_NAME
-    ) -> None:
-        drawn, families = writable(names, chinese)
-        self.text = [name if len(name) <= most else f"…{name[1 - most :]}" for name in drawn]
-        self.style: dict[str, Any] = {"fontfamily": families, "parse_math": False}
-        longest = max(map(len, self.text))
-        self.room = 0.3 + 0.085 * longest  # inches
-        self.slant = (
-            {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if longest > 2 else {}
-        )
-
-    def on(self, axis: Any, slanted: bool = True) -> None:
-        if len(self.text) <= MOST_NAMED_CLASSES:
-            slant = self.slant if slanted else {}
-            axis.set_ticks(range(len(self.text)), self.text, **self.style, **slant)
-
-
-def per_class_chart(metrics: Metrics, chinese: bool = False) -> Chart:
-    names = Names(metrics["class_names"], chinese)
-    values, count = metrics["per_class_accuracy"], len(names.text)
-    width = min(max(7, 0.42 * count + 1), 30)
-    chart, (axes,) = _chart(width, 3.4, left=0.8, bottom=names.room * 0.75 + 0.1)
-    heights = [value or 0 for value in values]
-    axes.bar(range(count), heights, color=BLUE)
-    for place, value in enumerate(values if count <= MOST_NAMED_CLASSES else []):
-        text = "none" if value is None else f"{100 * value:.1f}"
-        axes.text(place, heights[place] + 0.012, text, ha="center", size=9)
-    names.on(axes.xaxis)
-    axes.set(xlim=(-0.7, count - 0.3), ylim=(0, 1.08), ylabel="accuracy")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _title(axes, f"Test accuracy by class (overall {metrics['test_accuracy']:.2%})")
+    name_axis, value_axis = (axes.xaxis, axes.yaxis) if upright else (axes.yaxis, axes.xaxis)
+    name_axis.set_ticks(places, names, **letters.style)
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(start, 1)
+    value_axis.set_ticks(ticks, [f"{100 * tick:g}%" for tick in ticks])
+    label = say("accuracy, from {}", f"{start:.0%}") if start else say("accuracy")
+    value_axis.set_label_text(label, **letters.style)
+    chart.headline(axes, title, letters)
     return chart
 
 
-def confusion_chart(metrics: Metrics, chinese: bool = False) -> Chart:
-    names = Names(metrics["class_names"], chinese)
+def confusion_chart(metrics: Metrics, language: str | None = None) -> Chart:
+    """The confusion matrix or, where that would be too large to read, its largest entries."""
+    letters, classes = Lettering(language), len(metrics["class_names"])
+    if classes > MOST_CLASSES:
+        return _commonest_confusions_chart(metrics, letters)
+    names = list(letters.names(metrics["class_names"], range(classes), NAME_ROOM).values())
     counts = np.array(metrics["confusion_matrix"])
-    side = min(max(4.8, 0.2 * len(counts)), 16)
-    chart, (axes,) = _chart(side, side, left=names.room + 0.3, bottom=names.room * 0.75 + 0.35)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    axes.imshow(shares, cmap="Blues", norm=PowerNorm(0.4, 0, 1), interpolation="none")
-    for row, column in np.argwhere(counts) if len(counts) <= 20 else []:
+
+    cell = max(0.22, 0.02 + 0.08 * len(str(counts.max())))  # Inches. The longest count fits.
+    widest = letters.width(names)
+    margin, scale_room = widest + 0.45, 0.6
+    side = max(PANEL - margin - scale_room, cell * classes)
+    is_turned = widest > 0.9 * side / classes
+    bottom = margin if is_turned else 0.55
+    chart = new_chart(margin + side + scale_room, bottom + side + TITLE_ROOM)
+    axes = chart.panel(margin, bottom, scale_room)
+    # The root lets a few mistakes show beside a thousand right answers.
+    colours: dict[str, Any] = {"cmap": "Blues", "norm": PowerNorm(0.4, 0, 1)}
+    axes.pcolormesh(range(classes), range(classes), shares, **colours)
+    for row, column in np.argwhere(counts):
         colour = "white" if shares[row, column] > 0.3 else "black"
-        size = 9 if len(counts) <= 12 else 6
-        axes.text(column, row, counts[row, column], ha="center", va="center", c=colour, size=size)
-    names.on(axes.xaxis)
-    names.on(axes.yaxis, slanted=False)
-    axes.set(xlabel="read as", ylabel="true class")
-    _title(axes, "Confusion matrix")
+        axes.text(column, row, counts[row, column], ha="center", va="center", c=colour, size=8.5)
+    axes.set(xlim=(-0.5, classes - 0.5), ylim=(classes - 0.5, -0.5))
+    axes.set_xticks(range(classes), names, rotation=90 * is_turned, **letters.style)
+    axes.set_yticks(range(classes), names, **letters.style)
+    axes.set_xlabel(letters.say("read as"), **letters.style)
+    axes.set_ylabel(letters.say("true class"), **letters.style)
+    _add_scale(axes, side, colours)
+    chart.headline(axes, letters.say("Confusion matrix"), letters)
     return chart
 
 
-def curves_chart(metrics: Metrics) -> Chart:
-    chart, panels = _chart(3.4, 2.8, left=0.75, bottom=0.55, columns=3)
-    for axes, key in zip(panels, ("loss", "accuracy", "learning_rate"), strict=True):
-        _plot(axes, metrics["curve"], key, color=BLUE, label="training")
-        if key != "learning_rate" and metrics["validations"]:
-            _plot(axes, metrics["validations"], key, color=ORANGE, label="validation", marker=".")
-        _finish_panel(axes, key, key.replace("_", " "))
-    panels[0].legend(frameon=False, loc="upper right")
-    return chart
-
-
-def comparison_chart(runs: Mapping[str, Metrics]) -> Chart:
-    names = Names(list(runs), most=40)
-    chart, panels = _chart(3.8, 3.2, left=0.75, bottom=0.7 + 0.22 * ceil(len(runs) / 3), columns=3)
-    shown = [("curve", "loss"), ("curve", "accuracy"), ("validations", "accuracy")]
-    for axes, (series, key) in zip(panels, shown, strict=True):
-        for metrics in runs.values():
-            _plot(axes, metrics[series], key, marker="." if series == "validations" else "")
-        _finish_panel(axes, key, f"{'training' if series == 'curve' else 'validation'} {key}")
-    legend = chart.legend(panels[0].lines, ["run"] * len(runs), loc="lower center", ncols=3)
-    legend.set_frame_on(False)
-    for text, name in zip(legend.get_texts(), names.text, strict=True):
-        text.set(text=name, **names.style)
-    return chart
-
-
-def mistakes_chart(evaluation: Evaluation, chinese: bool = False, count: int = 24) -> Chart:
-    names = Names(evaluation.class_names, chinese)
-    worst = evaluation.mistakes[:count]
-    separator = "\n→ " if names.slant else " → "
+def mistakes_chart(evaluation: Evaluation, language: str | None = None) -> Chart:
+    letters, worst = Lettering(language), evaluation.mistakes[:MISTAKES_SHOWN]
+    labels, predictions = evaluation.samples.labels[worst], evaluation.predictions[worst]
+    names = letters.names(evaluation.class_names, {*labels, *predictions}, CAPTION_ROOM - 0.15)
+    arrow = " → " if letters.width(names.values()) <= UPRIGHT_NAME else "\n→ "
     captions = [
-        f"{names.text[evaluation.samples.labels[index]]}{separator}"
-        f"{names.text[evaluation.predictions[index]]}\n"
-        f"#{index}, {evaluation.confidences[index]:.0%}"
-        for index in worst
+        f"{names[label]}{arrow}{names[read]}\n#{index}, {evaluation.confidences[index]:.0%}"
+        for index, label, read in zip(worst, labels, predictions, strict=True)
     ]
-    title = "The most confident mistakes: true → read as, index, confidence"
-    images = evaluation.samples.images[worst]
-    return _sheet(images, captions, names, title if len(worst) else "No mistakes")
+    title = letters.say("The most confident mistakes: true → read as, index, confidence")
+    title = title if len(worst) else letters.say("No mistakes")
+    return picture_sheet(evaluation.samples.images[worst], captions, title, letters)
 
 
 def samples_chart(
-    images: np.ndarray, labels: np.ndarray, class_names: Sequence[str], chinese: bool = False
+    images: np.ndarray, labels: np.ndarray, class_names: Sequence[str], language: str | None = None
 ) -> Chart:
-    names = Names(class_names, chinese)
-    return _sheet(images, [names.text[label] for label in labels], names, "Samples")
+    letters = Lettering(language)
+    names = letters.names(class_names, set(labels), CAPTION_ROOM)
+    return picture_sheet(images, [names[k] for k in labels], letters.say("Samples"), letters)
 
 
-def _sheet(images: np.ndarray, captions: list[str], names: Names, title: str) -> Chart:
-    """Captioned pictures. They share one image: an Axes for each would take a second to draw."""
-    columns, (height, width) = 8, images.shape[1:]
-    rows = max(1, ceil(len(images) / columns))
-    caption_lines = max((caption.count("\n") + 1 for caption in captions), default=1)
-    across = ceil(width * 1.35)
-    down = height + ceil(across * (0.15 * caption_lines + 0.14))
-    sheet = np.full((rows * down, columns * across), 255, np.uint8)
-    chart, (axes,) = _chart(8.8, 8.8 * len(sheet) / sheet.shape[1], left=0.25, bottom=0.05)
-    for place, (image, caption) in enumerate(zip(images, captions, strict=True)):
-        top, left = place // columns * down, place % columns * across + (across - width) // 2
-        sheet[top : top + height, left : left + width] = image
-        axes.text(
-            left + width / 2,
-            top + height + 1,
-            caption,
-            ha="center",
-            va="top",
-            size=9,
-            **names.style,
-        )
-    axes.imshow(np.dstack([sheet] * 3), interpolation="none")
-    axes.set_axis_off()
-    _title(axes, title)
+def weakest_first(metrics: Metrics) -> list[int]:
+    """The classes that have test samples."""
+    accuracies = metrics["per_class_accuracy"]
+    tested = (k for k, accuracy in enumerate(accuracies) if accuracy is not None)
+    return sorted(tested, key=lambda k: (accuracies[k], -metrics["support"][k]))
+
+
+def _commonest_confusions_chart(metrics: Metrics, letters: Lettering) -> Chart:
+    if "confusions" in metrics:
+        found = [
+            (each["count"], each["label"], each["predicted"]) for each in metrics["confusions"]
+        ]
+    else:  # Format 1 has only the matrix.
+        counts = np.array(metrics["confusion_matrix"])
+        found = [(counts[a, b], a, b) for a, b in np.argwhere(counts) if a != b]
+    found = sorted(found, key=lambda each: -each[0])[:WORST_SHOWN]
+    involved = {k for _, *pair in found for k in pair}
+    names = letters.names(metrics["class_names"], involved, NAME_ROOM * 0.8)
+    pairs = [f"{names[label]} → {names[read]}" for _, label, read in found]
+    chart = new_chart(PANEL, ROW * max(len(found), 1) + 0.55 + TITLE_ROOM)
+    axes = chart.panel(left=letters.width(pairs) + 0.25, bottom=0.55)
+    bars = axes.barh(range(len(found)), [count for count, *_ in found], color=BLUE)
+    axes.bar_label(bars, padding=2, size=9)
+    axes.set_yticks(range(len(found)), pairs, **letters.style)
+    axes.set_ylim(len(found) - 0.4, -0.6)
+    axes.margins(x=0.12)
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.set_xlabel(letters.say("samples"), **letters.style)
+    chart.headline(axes, letters.say("Commonest confusions" if found else "No mistakes"), letters)
     return chart
 
 
-def _chart(
-    width: float, height: float, left: float, bottom: float, columns: int = 1
-) -> tuple[Chart, list[Axes]]:
-    """Panels of a size in inches. Fixed margins spare the extra drawing that a layout needs."""
-    across, down = columns * (left + width) + 0.25, bottom + height + 0.45
-    chart = Chart(figsize=(across, down), dpi=100)
-    starts = (left + column * (left + width) for column in range(columns))
-    panels = [
-        chart.add_axes((start / across, bottom / down, width / across, height / down))
-        for start in starts
-    ]
-    for axes in panels:
-        axes.spines[["top", "right"]].set_visible(False)
-    return chart, panels
-
-
-def _title(axes: Axes, text: str) -> None:
-    axes.set_title(text, y=1.01)  # Given a height, matplotlib need not measure every tick first.
-
-
-def _plot(axes: Axes, points: Sequence[Mapping[str, float]], key: str, **style: Any) -> None:
-    style.setdefault("marker", "." if len(points) == 1 else "")
-    axes.plot([point["step"] for point in points], [point[key] for point in points], **style)
-
-
-def _finish_panel(axes: Axes, key: str, title: str) -> None:
-    _title(axes, title)
-    axes.set_xlabel("step")
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.yaxis.set_major_locator(MaxNLocator(5))
-    if key == "accuracy":
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(alpha=0.25)
+def _add_scale(axes: Any, side: float, colours: dict[str, Any]) -> None:
+    """Swatches to the right of the matrix. A colour bar would take as long as the rest."""
+    shares = np.array([0, 0.01, 0.05, 0.2, 0.5, 1])
+    edges, x = np.linspace(0, 1, len(shares) + 1), 1 + np.array([0.05, 0.15]) / side
+    outside = {"transform": axes.transAxes, "clip_on": False}
+    axes.pcolormesh(x, edges, shares[:, None], **colours, **outside)
+    for share, y in zip(shares, (edges[1:] + edges[:-1]) / 2, strict=True):
+        axes.text(x[1] + 0.03 / side, y, f"{share:.0%}", size=8.5, va="center", **outside)

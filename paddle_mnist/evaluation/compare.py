@@ -1,59 +1,238 @@
-"""Several runs side by side."""
+"""Several runs side by side. Runs that differ only in their seed count as one, with a spread."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from glob import glob, has_magic
 from html import escape
 from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
 
-from paddle_mnist.checkpoint.loading import CONFIG_FILE, read_metrics
-from paddle_mnist.config import REPLACED_BY
+from paddle_mnist.checkpoint.loading import CONFIG_FILE, is_finished_run, read_metrics
+from paddle_mnist.checkpoint.predictor import INFO_FILE, ModelInfo
+from paddle_mnist.config import REPLACED_BY, Config
 from paddle_mnist.console import table
+from paddle_mnist.data.importers.parts import natural_key
 from paddle_mnist.errors import UserError
-from paddle_mnist.evaluation.charts import Chart, comparison_chart
+from paddle_mnist.evaluation.canvas import Chart
+from paddle_mnist.evaluation.curves import MOST_CURVES, comparison_chart
+from paddle_mnist.evaluation.fonts import Lettering
+from paddle_mnist.evaluation.language import Translator
+from paddle_mnist.evaluation.origin import Origin, as_override, settings_that_matter
+from paddle_mnist.evaluation.pages import REPORT_FILE, save_chart, write_page
 from paddle_mnist.recipes import resolve
 
+log = logging.getLogger(__name__)
+
+DIVERGED_FILE = "diverged.txt"  # A sweep leaves it in a run whose loss became NaN.
 DEPENDENT = {key for keys in REPLACED_BY.values() for key in keys}
+NAMED_FIRST = ("model", "dataset", "optimizer", "loss")  # Their values need no key beside them.
+PATHS = ("model", "dataset", "test_dataset", "init")
+
+
+@dataclass
+class Trial:
+    """One choice of settings, and its run for each seed."""
+
+    settings: dict[str, Any]
+    label: str = ""
+    configs: dict[Path, Config] = field(default_factory=dict)
+    metrics: list[dict[str, Any]] = field(default_factory=list)  # of the runs that finished
+    identity: object = None  # Its data and layers, of which the settings may not tell.
+
+    @property
+    def diverged(self) -> int:
+        return len(self.configs) - len(self.metrics)
+
+    def values(self, key: str) -> list[float]:
+        return [run[key] for run in self.metrics if run[key] is not None]
+
+    def mean(self, key: str = "validation_accuracy") -> float:
+        return fmean(self.values(key) or [0])
+
+    def deviation(self, key: str = "validation_accuracy") -> float:
+        return stdev(self.values(key)) if len(self.values(key)) > 1 else 0
+
+    def figure(self, key: str) -> str:
+        spread = f" ± {100 * self.deviation(key):.2f}" if len(self.values(key)) > 1 else ""
+        return f"{self.mean(key):.2%}{spread}" if self.values(key) else ""
 
 
 class Comparison:
-    """Prints as a table; `plot()` overlays the curves."""
+    """Prints as a table; `plot()` overlays the curves, and `save(folder)` writes a report."""
 
-    def __init__(self, folders: Sequence[Path]) -> None:
-        folders = list(dict.fromkeys(folders))
-        if not folders:
+    def __init__(
+        self, folders: Sequence[Path], language: str | None = None, ranked: bool = False
+    ) -> None:
+        self.folders = list({folder.resolve(): folder for folder in folders}.values())
+        if not self.folders:
             raise UserError("Name the runs to compare.")
-        names = [folder.resolve().name for folder in folders]
-        if len(set(names)) < len(names):
-            names = [str(folder) for folder in folders]
-        self.metrics = dict(zip(names, map(read_metrics, folders), strict=True))
-        settings = [resolve(folder / CONFIG_FILE).in_effect() for folder in folders]
-        keys = dict.fromkeys(key for each in settings for key in each)
-        differing = [key for key in keys if _differs(key, settings)]
+        self.language, self.trials = Translator(language).language, _trials(self.folders)
+        keys = dict.fromkeys(key for trial in self.trials for key in trial.settings)
+        self.differing = [key for key in keys if _differs(key, self.trials)]
+        _label(self.trials, self.differing)
+        self.ranking = sorted(self.trials, key=lambda trial: (trial.diverged > 0, -trial.mean()))
+        self.trials = self.ranking if ranked else self.trials
+        self.report: Path | None = None  # once it is saved
 
-        self.rows = [["run", "validation", "test", "parameters", "seconds", *differing]]
-        for (name, metrics), each in zip(self.metrics.items(), settings, strict=True):
-            validation = metrics["validation_accuracy"]
-            figures = [
-                "–" if validation is None else f"{validation:.2%}",
-                f"{metrics['test_accuracy']:.2%}",
-                f"{metrics['parameters']:,}",
-                f"{metrics['train_seconds']:.1f}",
+    @property
+    def rows(self) -> list[list[str]]:
+        """The table, with its header."""
+        return self._rows(Translator("en"))
+
+    def plot(self, language: str | None = None) -> Chart:
+        letters = Lettering(language or self.language)
+        finished = [trial for trial in self.ranking if trial.metrics]
+        shown = [trial for trial in self.trials if trial in finished[:MOST_CURVES]]
+        title = letters.say("The best {} of {}", len(shown), len(finished))
+        groups = {trial.label: trial.metrics for trial in shown}
+        return comparison_chart(groups, title if len(shown) < len(finished) else "", letters)
+
+    def save(self, folder: str | Path, language: str | None = None) -> Path:
+        """Write `curves.png` and `report.html` there, and return the path of the report."""
+        folder, say, best = Path(folder), Translator(language or self.language), self.ranking[0]
+        if (folder / CONFIG_FILE).exists():
+            raise UserError(f"{folder} holds a run, whose report would be lost. Choose another.")
+        folder.mkdir(parents=True, exist_ok=True)
+        runs = [(path, config) for trial in self.trials for path, config in trial.configs.items()]
+        settings = settings_that_matter(runs[0][1])
+        left_out = {*self.differing, *(["seed"] if len({c.seed for _, c in runs}) > 1 else [])}
+        write_page(
+            folder,
+            "comparison.html",
+            say.language,
+            best={
+                "label": best.label,
+                "validation": best.figure("validation_accuracy"),
+                "test": best.figure("test_accuracy"),
+            },
+            caveats=self._caveats(say),
+            rows=self._rows(say, by_label=True),
+            curves=save_chart(self.plot(say.language), folder / "curves.png"),
+            origin=Origin(
+                {key: value for key, value in settings.items() if key not in left_out},
+                [Origin.of_run(config, path).commands[0] for path, config in runs],
+            ),
+        )
+        self.report = folder / REPORT_FILE
+        return self.report
+
+    def _rows(self, say: Translator, by_label: bool = False) -> list[list[str]]:
+        has_seeds = len(self.trials) < len(self.folders)
+        header = [say("run"), say("validation"), say("test"), say("parameters"), say("seconds")]
+        rows = [[*header, *([say("seeds")] if has_seeds else []), *self.differing]]
+        names = _run_names([next(iter(trial.configs)) for trial in self.trials])
+        for trial, name in zip(self.trials, names, strict=True):
+            figures = [say("diverged"), "–", "–", "–"]
+            if trial.metrics:
+                figures = [
+                    trial.figure("validation_accuracy") or "–",
+                    trial.figure("test_accuracy"),
+                    f"{trial.mean('parameters'):,.0f}",
+                    f"{trial.mean('train_seconds'):.1f}",
+                ]
+            if has_seeds:
+                lost = f" ({say('{} diverged', trial.diverged)})" if trial.diverged else ""
+                figures.append(f"{len(trial.configs)}{lost}")
+            values = [_short(key, trial.settings.get(key)) for key in self.differing]
+            rows.append([trial.label if has_seeds or by_label else name, *figures, *values])
+        return rows
+
+    def _caveats(self, say: Translator) -> list[str]:
+        best, *others = (
+            trial for trial in self.ranking if trial.metrics or trial is self.ranking[0]
+        )
+        tests = {(*run["class_names"], *run["support"]) for t in self.trials for run in t.metrics}
+        if len(tests) > 1 or {"dataset", "test_dataset"} & set(self.differing):
+            return [
+                say("These runs were tested on different data, so their accuracies do not compare.")
             ]
-            values = ("–" if each.get(key) is None else str(each[key]) for key in differing)
-            self.rows.append([name, *figures, *values])
-
-    def plot(self) -> Chart:
-        return comparison_chart(self.metrics)
+        if others and len(self.trials) == len(self.folders):
+            return [say("Each setting ran with one seed, so a small difference may be chance.")]
+        if others and best.mean() - others[0].mean() < best.deviation() + others[0].deviation():
+            return [say("Its lead over {} is within the spread between seeds.", others[0].label)]
+        return []
 
     def __repr__(self) -> str:
         return table(self.rows)
 
     def _repr_html_(self) -> str:
-        header, *rows = ([escape(cell) for cell in row] for row in self.rows)
+        header, *rows = (map(escape, row) for row in self._rows(Translator(self.language), True))
         body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
         return f"<table><tr><th>{'</th><th>'.join(header)}</th></tr>{body}</table>"
 
 
-def _differs(key: str, settings: list[dict]) -> bool:
+def expand_runs(patterns: Iterable[str | Path]) -> list[Path]:
+    """The folders that are named. `*` is expanded here, since Windows' shells leave it alone."""
+    folders = []
+    for pattern in (Path(each).expanduser() for each in patterns):
+        if pattern.exists() or not has_magic(str(pattern)):
+            folders.append(pattern)
+            continue
+        found = [Path(each) for each in sorted(glob(str(pattern)), key=natural_key)]  # noqa: PTH207
+        runs = [path for path in found if is_finished_run(path) or (path / DIVERGED_FILE).exists()]
+        if not runs:
+            raise UserError(f"No finished run matches {pattern}.")
+        if others := [path.name for path in found if path not in runs]:
+            log.info(f"Left out, since they are not finished runs: {', '.join(others)}")
+        folders += runs
+    return folders
+
+
+def _trials(folders: Sequence[Path]) -> list[Trial]:
+    trials: list[Trial] = []
+    for folder in folders:
+        has_diverged = (folder / DIVERGED_FILE).exists() and not is_finished_run(folder)
+        metrics = None if has_diverged else read_metrics(folder)
+        config, identity = resolve(folder / CONFIG_FILE), None
+        settings = {k: v for k, v in config.in_effect().items() if k != "seed"}
+        if metrics:
+            identity = ModelInfo.read(folder / INFO_FILE).data_checksum, metrics.get("layers")
+        alike = (
+            trial
+            for trial in trials
+            if trial.settings == settings
+            and (trial.identity == identity or None in (trial.identity, identity))
+            and all(config.seed != other.seed for other in trial.configs.values())
+        )
+        if (trial := next(alike, None)) is None:
+            trials.append(trial := Trial(settings))
+        trial.configs[folder], trial.identity = config, trial.identity or identity
+        trial.metrics += [metrics] if metrics else []
+    if len(trials) == len(folders):  # No seeds were pooled, so they are a setting like any other.
+        for trial in trials:
+            trial.settings["seed"] = next(iter(trial.configs.values())).seed
+    return trials
+
+
+def _differs(key: str, trials: Sequence[Trial]) -> bool:
     """That Adam has a `beta2` and SGD has none is no difference of its own."""
-    values = [each.get(key) for each in settings if key in each or key not in DEPENDENT]
+    values = [t.settings.get(key) for t in trials if key in t.settings or key not in DEPENDENT]
     return any(value != values[0] for value in values)
+
+
+def _label(trials: Sequence[Trial], differing: Sequence[str]) -> None:
+    """Name each by as few settings as tell them apart: two models differ in many more."""
+    labels: list[tuple[str, ...]] = [()] * len(trials)
+    for key in sorted(differing, key=lambda key: key not in NAMED_FIRST):
+        prefix = "" if key in NAMED_FIRST else f"{key.replace('learning_rate', 'lr')}="
+        longer = [
+            (*label, prefix + _short(key, trial.settings[key])) if key in trial.settings else label
+            for label, trial in zip(labels, trials, strict=True)
+        ]
+        labels = longer if len(set(longer)) > len(set(labels)) else labels
+    names = _run_names([next(iter(trial.configs)) for trial in trials])
+    for trial, label, name in zip(trials, labels, names, strict=True):
+        trial.label = ", ".join(label if label and labels.count(label) == 1 else [*label, name])
+
+
+def _run_names(folders: Sequence[Path]) -> list[str]:
+    names = [folder.resolve().name for folder in folders]
+    return names if len(set(names)) == len(names) else [str(folder) for folder in folders]
+
+
+def _short(key: str, value: Any) -> str:
+    if value is None:
+        return "–"
+    return Path(value).name if key in PATHS else as_override("", value)[1:]

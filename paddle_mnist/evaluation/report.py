@@ -1,47 +1,75 @@
 """Writing an evaluation into a folder: charts, one self-contained page, and the figures."""
 
-from base64 import b64encode
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Template
+import numpy as np
+import paddle
 
-from paddle_mnist.checkpoint import ModelInfo
 from paddle_mnist.checkpoint.loading import METRICS_FILE
+from paddle_mnist.checkpoint.predictor import NetworkPredictor, Predictor
+from paddle_mnist.data.scaling import to_input
 from paddle_mnist.evaluation import charts
+from paddle_mnist.evaluation.curves import curves_chart
+from paddle_mnist.evaluation.fonts import class_name
+from paddle_mnist.evaluation.language import Translator
 from paddle_mnist.evaluation.metrics import Evaluation
-from paddle_mnist.files import write_atomically, write_json
-
-TEMPLATE = Path(__file__).with_name("report.html")
+from paddle_mnist.evaluation.origin import Origin
+from paddle_mnist.evaluation.pages import save_chart, write_page
+from paddle_mnist.files import write_json
+from paddle_mnist.models.inspection import trace
+from paddle_mnist.runtime import on_device
 
 
 def write_results(
     folder: Path,
     evaluation: Evaluation,
-    info: ModelInfo,
+    model: Predictor,
     training: Mapping[str, Any],
-    settings: Mapping[str, Any],
+    origin: Origin,
+    language: str | None = None,
 ) -> dict[str, Any]:
     """`training` is the record of the run, if it is known. Returns what `metrics.json` holds."""
-    metrics = {**evaluation.figures(), "parameters": info.parameters, **training}
-    pictures = {
-        "per_class_accuracy": charts.per_class_chart(metrics).png(),
-        "mistakes": charts.mistakes_chart(evaluation).png(),
+    metrics = {**evaluation.figures(), "parameters": model.info.parameters, **training}
+    if isinstance(model, NetworkPredictor):
+        metrics["layers"] = layer_table(model)
+    drawn = {
+        "per_class_accuracy": charts.per_class_chart(metrics, language),
+        "confusion_matrix": charts.confusion_chart(metrics, language),
+        "mistakes": charts.mistakes_chart(evaluation, language),
     }
-    if metrics["confusion_matrix"]:
-        pictures["confusion_matrix"] = charts.confusion_chart(metrics).png()
     if "curve" in metrics:
-        pictures["curves"] = charts.curves_chart(metrics).png()
-    for name, picture in pictures.items():
-        write_atomically(folder / f"{name}.png", picture)
+        drawn["curves"] = curves_chart(metrics, language)
 
-    page = Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
-        name=folder.resolve().name,
+    say, weakest = Translator(language), charts.weakest_first(metrics)
+    classes = range(len(evaluation.class_names))
+    write_page(
+        folder,
+        "run.html",
+        language,
         metrics=metrics,
-        settings=settings,
-        pictures={name: b64encode(picture).decode() for name, picture in pictures.items()},
+        origin=origin,
+        inferred=getattr(model.info, "inferred", []),
+        charts={name: save_chart(chart, folder / f"{name}.png") for name, chart in drawn.items()},
+        names=[class_name(name, say) for name in evaluation.class_names],
+        weakest=weakest[0],
+        untested=len(classes) - len(weakest),
+        listed=classes if len(classes) <= charts.MOST_CLASSES else weakest[: charts.WORST_SHOWN],
+        wrong=len(evaluation.mistakes),
+        mistakes=metrics["mistakes"][: charts.WORST_SHOWN],
+        images=evaluation.samples.images,
     )
-    write_atomically(folder / "report.html", page)
     write_json(folder / METRICS_FILE, metrics)
     return metrics
+
+
+def layer_table(model: NetworkPredictor) -> list[dict[str, Any]]:
+    """Each layer's name, kind, output shape for one picture, and number of parameters."""
+    with on_device(model.device):
+        picture = to_input(np.zeros((1, *model.info.image_size), np.uint8), model.info.scaling)
+        layers = trace(model.network, paddle.to_tensor(picture), model.layer)
+    return [
+        {"name": x.name, "kind": x.kind, "shape": x.shape[1:], "parameters": x.parameters}
+        for x in layers
+    ]

@@ -8,6 +8,7 @@ from paddle_mnist.deploy.export import write_checked
 from paddle_mnist.errors import UserError
 from paddle_mnist.evaluation.held_out import SEEN_FILE, write_seen, write_test_samples
 from paddle_mnist.evaluation.metrics import score_model
+from paddle_mnist.evaluation.origin import Origin
 from paddle_mnist.evaluation.report import write_results
 from paddle_mnist.runs.setup import Setup
 from paddle_mnist.runs.state import Progress
@@ -54,4 +55,5 @@ def conclude(setup: Setup, progress: Progress, folder: Path, visual_log: VisualD
         "adaptations": setup.adaptations,
         "log": visual_log.path.parent.as_posix(),
     }
-    write_results(folder, evaluation, model.info, training, config.in_effect())
+    origin = Origin.of_run(config, folder)
+    write_results(folder, evaluation, model, training, origin, config.language)

@@ -22,7 +22,7 @@ from paddle_mnist.runs.given import Given
 Changes = Sequence[Mapping[str, Any]]
 
 # Where and how it is computed. The data and the user's code may have moved.
-FREE_ON_RESUME = {"device", "engine", "save_every_seconds", "dataset", "test_dataset"}
+FREE_ON_RESUME = {"device", "engine", "language", "save_every_seconds", "dataset", "test_dataset"}
 GENTLER = 5  # A recipe's full learning rate would wipe out what a trained network knows.
 
 

@@ -1,0 +1,91 @@
+"""Charts of training: one run's curves, and those of several runs laid over each other."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
+
+from paddle_mnist.evaluation.canvas import BLUE, ORANGE, PANEL, Chart, new_chart
+from paddle_mnist.evaluation.charts import Metrics
+from paddle_mnist.evaluation.fonts import Lettering
+
+MOST_CURVES = 10  # That many colours can be told apart.
+FEW_POINTS = 30  # These get a marker each.
+
+
+def curves_chart(metrics: Metrics, language: str | None = None) -> Chart:
+    letters, chart = Lettering(language), new_chart(PANEL - 0.6, 2.9, columns=3)
+    for place, key in enumerate(("loss", "accuracy", "learning_rate")):
+        axes = _panel(chart, place, letters.say(key.replace("_", " ")), letters)
+        _plot(axes, [metrics["curve"]], key, color=BLUE, label=letters.say("training"))
+        if key != "learning_rate" and metrics["validations"]:
+            label = letters.say("validation")
+            _plot(axes, [metrics["validations"]], key, color=ORANGE, label=label)
+    chart.axes[0].legend(frameon=False, loc="upper right", prop={"family": letters.families})
+    chart.axes[1].yaxis.set_major_formatter(PercentFormatter(1))
+    return chart
+
+
+def comparison_chart(
+    groups: Mapping[str, Sequence[Metrics]], title: str, letters: Lettering
+) -> Chart:
+    """A line for each group of runs: the mean over its seeds, in a band from lowest to highest."""
+    say, chart = letters.say, new_chart(PANEL, 3.1, rows=2, columns=2)
+    names = letters.names(list(groups), range(len(groups)), PANEL - 0.8)
+    training = _panel(chart, 0, say("training loss"), letters)
+    both = _panel(chart, 2, say("loss: validation (solid), training (dashed)"), letters)
+    accuracy = _panel(chart, 3, say("validation accuracy"), letters)
+    for number, runs in enumerate(groups.values()):
+        curves, validations = ([run[key] for run in runs] for key in ("curve", "validations"))
+        colour = f"C{number}"
+        _plot(training, curves, "loss", color=colour)
+        _plot(both, curves, "loss", band=False, color=colour, linestyle="--", linewidth=0.8)
+        _plot(both, validations, "loss", color=colour)
+        _plot(accuracy, validations, "accuracy", color=colour)
+    accuracy.yaxis.set_major_formatter(PercentFormatter(1))
+    for axes in (training, both):
+        _spread_small_losses(axes)
+
+    key = chart.panel(0.1, 0.1, place=1)
+    key.set_axis_off()
+    chart.headline(key, title, letters)
+    legend = key.legend(training.lines, ["run"] * len(groups), loc="upper left", frameon=False)
+    for text, name in zip(legend.get_texts(), names.values(), strict=True):
+        text.set(text=name, **letters.style)
+    return chart
+
+
+def _panel(chart: Chart, place: int, title: str, letters: Lettering) -> Axes:
+    axes = chart.panel(left=0.7, bottom=0.55, place=place)
+    chart.headline(axes, title, letters)
+    axes.set_xlabel(letters.say("step"), **letters.style)
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.grid(alpha=0.25)
+    return axes
+
+
+def _plot(
+    axes: Axes, runs: Sequence[Sequence[Mapping]], key: str, band: bool = True, **style: Any
+) -> None:
+    """The steps that all the runs have; one of them may have stopped early."""
+    by_step = [{point["step"]: point[key] for point in points} for points in runs]
+    steps = [step for step in by_step[0] if all(step in each for each in by_step)]
+    values = np.array([[each[step] for step in steps] for each in by_step])
+    marker = "." if band and len(steps) <= FEW_POINTS else ""
+    axes.plot(steps, values.mean(axis=0), marker=marker, **style)
+    if band and len(runs) > 1:
+        lowest, highest = values.min(axis=0), values.max(axis=0)
+        axes.fill_between(steps, lowest, highest, color=style["color"], alpha=0.15, linewidth=0)
+
+
+def _spread_small_losses(axes: Axes) -> None:
+    """A logarithmic axis, if the losses span more than a factor of ten."""
+    lowest, highest = axes.dataLim.intervaly
+    if 0 < 10 * lowest < highest:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1,) if highest > 1000 * lowest else (1, 3)))
+        axes.yaxis.set_minor_locator(NullLocator())
+        axes.yaxis.set_major_formatter("{x:g}")
