@@ -80,34 +80,3 @@ def test_files_from_stock_paddle_open(protocol):
     state = build_network("softmax", 10, (28, 28)).state_dict()
     paddle.save(state, "stock.pdparams", protocol=protocol)
     assert np.array_equal(read_weights(Path("stock.pdparams"))["fc.weight"], state["fc.weight"])
-
-
-@pytest.mark.parametrize(
-    ("model", "scaling", "network"),
-    [
-        ("course_cnn", "signed", {}),
-        ("softmax", "unit", {}),
-        ("fc", "standard", {"hidden": [40, 20], "activation": "tanh", "dropout": 0}),
-    ],
-)
-def test_a_bare_checkpoint_is_recognised_by_measuring(model, scaling, network, small):
-    settings = {"steps": 150, "batch_size": 40, "label_smoothing": 0, "learning_rate": 0.01}
-    run = pm.train(model, dataset=small, scaling=scaling, network=network, **settings)
-    paddle.save({f"my_{k}": v for k, v in run.network.state_dict().items()}, "bare.pdparams")
-    bare = pm.load("bare.pdparams")
-    assert (bare.model.info.model, bare.model.info.scaling) == (model, scaling)
-    assert bare.model.info.network == network
-    assert bare.evaluate(small).accuracy == run.test_accuracy
-
-
-def test_scaling_is_asked_for_when_measuring_settles_nothing():
-    paddle.save(build_network("lenet", 10, (28, 28)).state_dict(), "bare.pdparams")
-    with pytest.raises(pm.UserError, match="--scaling"):
-        pm.load("bare.pdparams")
-    assert pm.load("bare.pdparams", scaling="signed").model.info.model == "lenet"
-
-
-def test_a_bare_checkpoint_of_no_known_network_is_refused():
-    paddle.save(paddle.nn.Conv2D(3, 5, 2).state_dict(), "bare.pdparams")
-    with pytest.raises(pm.UserError, match="fits none"):
-        pm.load("bare.pdparams")

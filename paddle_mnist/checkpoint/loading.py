@@ -1,6 +1,7 @@
 """From whatever `--checkpoint` names to a Predictor."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from paddle_mnist.models.imported import short_name
 
 BUNDLED_READER = Path(__file__).parents[1] / "assets" / "reader"
 RUNS = Path("output")
+PROGRAM_PARTS = (".json", ".pdmodel", ".pdiparams")
 CONFIG_FILE = "config.yaml"
 METRICS_FILE = "metrics.json"  # Written last, so it marks a finished run.
 
@@ -41,11 +43,9 @@ def load_model(
     `dataset` say what a bare `.pdparams` was trained on.
     """
     path = Path(path).expanduser()
-    if not path.exists():
-        raise UserError(f"There is no checkpoint at {path}.")
-    info_file = _info_file(path)
+    info_file = _info_file(path) if path.exists() else None
     if info_file is None:
-        return open_bare(path, network, scaling, dataset)
+        return open_bare(_bare_file(path), network, scaling, dataset)
 
     info, folder = ModelInfo.read(info_file), info_file.parent
     if scaling not in (None, info.scaling):
@@ -111,18 +111,30 @@ def newest_run(model: str) -> Path:
 
 
 def _info_file(path: Path) -> Path | None:
-    """The `model.json` that describes `path`; a bare checkpoint has none."""
+    """The `model.json` that describes `path`. Paddle 3 may give a program of its own that name."""
+    is_part = path.name == WEIGHTS_FILE or path.suffix in (".onnx", *PROGRAM_PARTS)
+    file = path / INFO_FILE if path.is_dir() else path.with_name(INFO_FILE)
+    if not (path.is_dir() or is_part) or not file.exists():
+        return None
+    with suppress(ValueError):  # What is no JSON at all is ours, and damaged.
+        if "format" not in json.loads(file.read_bytes()):
+            return None
+    return file
+
+
+def _bare_file(path: Path) -> Path:
+    """The weights in a folder, of a program, or under a name that lacks its suffix."""
+    if (path / "checkpoint" / "state.json").exists() or (path / CONFIG_FILE).exists():
+        raise UserError(f"The run in {path} has not finished. Go on with --resume {path}.")
+    if path.is_file():
+        return path.with_suffix(".pdiparams") if path.suffix in PROGRAM_PARTS else path
+    for suffix in (".pdiparams", ".pdparams"):  # A program says more than weights alone.
+        named = path.with_name(path.name + suffix) if path.name else path
+        found = sorted(path.glob(f"*{suffix}")) if path.is_dir() else [named] * named.is_file()
+        if len(found) > 1:
+            raise UserError(f"{path} holds several models. Name one, such as {found[0]}.")
+        if found:
+            return found[0]
     if path.is_dir():
-        if (path / INFO_FILE).exists():
-            return path / INFO_FILE
-        if (path / "checkpoint").is_dir():
-            raise UserError(f"The run in {path} has not finished. Go on with --resume {path}.")
-        raise UserError(f"{path} has no {INFO_FILE}. Give a run, an export or a .pdparams file.")
-    beside = path.with_name(INFO_FILE)
-    is_ours = path.name == WEIGHTS_FILE or path.suffix in (
-        ".json",
-        ".onnx",
-        ".pdmodel",
-        ".pdiparams",
-    )
-    return beside if is_ours and beside.exists() else None
+        raise UserError(f"{path} holds no model. Give a run, an export or a .pdparams file.")
+    raise UserError(f"There is no checkpoint at {path}.")

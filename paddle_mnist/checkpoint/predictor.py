@@ -50,6 +50,7 @@ class ModelInfo(Stored):
     dataset: str | None = "mnist"  # Where its test samples are. None if they came from Python.
     data_checksum: str = ""
     versions: dict[str, str] = {}
+    inferred: list[str] = []  # What had to be found out, for a file without a `model.json`.
     export: str | None = None  # The format, if the files beside this one are an export.
 
 

@@ -40,6 +40,8 @@ def read_arrays(path: Path) -> Weights:
         raise UserError(f"{path} is cut off, or is not a Paddle checkpoint.") from error
     if not isinstance(content, dict):
         raise UserError(f"{path} is not a state dict. Save network.state_dict() instead.")
+    for key in ("model", "net", "state_dict", "model_state_dict"):  # Saved beside other things.
+        content = content[key] if isinstance(content.get(key), dict) else content
     # Paddle writes some tensors as (name, array).
     values = {str(k): v[-1] if isinstance(v, tuple) and v else v for k, v in content.items()}
     return {key: value for key, value in values.items() if isinstance(value, np.ndarray)}

@@ -49,8 +49,8 @@ class WithScaling(nn.Layer):
 def export_model(model: Predictor, folder: Path, format: str) -> None:
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    if model.info.export == "onnx":
-        raise UserError(f"{model.folder} is an ONNX export. Give the run that it came from.")
+    if model.info.export == "onnx" or not isinstance(model, ExportPredictor | NetworkPredictor):
+        raise UserError("That model is an export already. Give the checkpoint that it came from.")
     if format == "onnx":
         _require_converter()
     empty_folder(folder)

@@ -50,7 +50,7 @@ def write_results(
         language,
         metrics=metrics,
         origin=origin,
-        inferred=getattr(model.info, "inferred", []),
+        inferred=model.info.inferred,
         charts={name: save_chart(chart, folder / f"{name}.png") for name, chart in drawn.items()},
         names=[class_name(name, say) for name in evaluation.class_names],
         weakest=weakest[0],

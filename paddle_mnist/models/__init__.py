@@ -14,6 +14,7 @@ from paddle_mnist.models.lstm import RowLSTM
 from paddle_mnist.models.mlp import MLP, LinearRegression, SoftmaxRegression
 from paddle_mnist.models.modern import Best, Fast
 from paddle_mnist.models.reader import Reader
+from paddle_mnist.models.stack import Stack
 
 NETWORKS: dict[str, type[nn.Layer]] = {
     "linear": LinearRegression,
@@ -27,6 +28,7 @@ NETWORKS: dict[str, type[nn.Layer]] = {
     "lstm": RowLSTM,
     "fast": Fast,
     "best": Best,
+    "stack": Stack,
     "reader": Reader,
 }
 FROM_THE_DATA = ("classes", "size")  # Every other constructor argument is a `network.` setting.

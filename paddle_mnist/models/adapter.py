@@ -110,6 +110,10 @@ def adapt(network: nn.Layer, classes: int, size: tuple[int, int]) -> nn.Layer:
     raise UserError(f"The network {failures[0]}")
 
 
+def are_probabilities(rows: np.ndarray) -> bool:
+    return rows.shape[1] > 1 and rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1, atol=1e-4)
+
+
 def _ways_to_call(network: nn.Layer) -> Iterator[Fitting]:
     positional = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
     required = [
@@ -153,6 +157,6 @@ def _softmax_modes(trial: nn.Layer, fitting: Fitting, images: Tensor) -> tuple[b
             scores = Adapter(trial, replace(fitting, outputs=None))(images).numpy()
         except Exception as error:
             raise UserError(f"The network fails in training. {explain_failure(error)}") from error
-        if scores.shape[1] > 1 and scores.min() >= 0 and np.allclose(scores.sum(1), 1, atol=1e-4):
+        if are_probabilities(scores):
             modes.append(training)
     return tuple(modes)
