@@ -46,6 +46,8 @@ def explain_failure(error: BaseException) -> str:
     libraries = sysconfig.get_path("stdlib"), str(Path(__file__).parent)
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if f.line and not f.filename.startswith(libraries)]
-    own = [frame for frame in own if "paddle" not in Path(frame.filename).parts[-6:]]
+    own = [frame for frame in own if "site-packages" not in frame.filename]
     place = f"\n  {own[-1].filename}, line {own[-1].lineno}: {own[-1].line}" if own else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}{place}"
+    text = " ".join(str(error).split())  # Paddle's are long, with the cause at either end.
+    text = text if len(text) < 500 else f"{text[:200]} ... {text[-300:]}"
+    return f"{type(error).__name__}: {text}{place}"

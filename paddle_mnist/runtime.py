@@ -62,7 +62,15 @@ def moved_here(network: Any) -> Any:
 
     here = str(paddle.empty([1]).place)
     if any(str(tensor.place) != here for tensor in network.state_dict().values()):
+        empty = [  # An LSTM has such a buffer, and `to` fails on it.
+            (layer._buffers, name, layer._buffers.pop(name))
+            for layer in network.sublayers(include_self=True)
+            for name, buffer in list(layer._buffers.items())
+            if buffer is not None and not buffer._is_initialized()
+        ]
         network.to(device=paddle.get_device())
+        for buffers, name, buffer in empty:
+            buffers[name] = buffer
     return network
 
 

@@ -17,6 +17,7 @@ from paddle.nn import functional as F
 
 from paddle_mnist.errors import UserError, explain_failure
 from paddle_mnist.models.inspection import copy_of
+from paddle_mnist.runtime import without_paddle_warnings
 
 TRIED = 5  # Pictures. A prime, so that no wrong reshape comes out even.
 OTHER_SIDES = (32, 64, 224)  # Of LeNet-5's and CIFAR's pictures, and of ImageNet's.
@@ -94,7 +95,7 @@ def adapt(network: nn.Layer, classes: int, size: tuple[int, int]) -> nn.Layer:
     trial.eval()
     pictures = np.random.default_rng(0).random((TRIED, 1, *size), np.float32)
     images, failures = paddle.to_tensor(pictures), []
-    with paddle.no_grad():
+    with paddle.no_grad(), without_paddle_warnings():
         for fitting in _ways_to_call(network):
             try:
                 result = Adapter(trial, fitting).call(images)
