@@ -82,3 +82,13 @@ def test_each_page_exists_in_both_languages():
 def test_every_setting_is_explained(page):
     text = (ROOT / page).read_text(encoding="utf-8")
     assert [key for key in Config.model_fields if f"`{key}" not in text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_commands_paste_into_any_shell(page):
+    """PowerShell 5 lacks `&&`, cmd and zsh lack comments, and zsh trips on bare brackets."""
+    text = page.read_text(encoding="utf-8")
+    for line in "".join(re.findall(r"```sh\n(.*?)```", text, re.S)).splitlines():
+        assert not re.search(r"&&|#|\$|[\[;']|\\$|^for ", re.sub(r'"[^"]*"', "", line)), line
+    for command in re.findall(r"visualdl --logdir.*", text):
+        assert "--disable-telemetry" in command
