@@ -28,7 +28,7 @@ def saved_step(run):
 
 
 def logged(run, tag="loss/train"):
-    (file,) = Path("log", run).iterdir()
+    (file,) = Path("log", run).glob("vdlrecords.*")
     return [
         (point.id, point.value) for point in LogReader(file_path=str(file)).get_data("scalar", tag)
     ]

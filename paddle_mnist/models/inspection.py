@@ -55,7 +55,7 @@ def trace(network: nn.Layer, images: paddle.Tensor, inner: nn.Layer | None = Non
             note(names[layer], type(layer).__name__, count_parameters(layer), first)
 
     note("input", "", 0, images)
-    with watching(_leaves(inner), after), evaluating(network):
+    with watching(leaf_layers(inner), after), evaluating(network):
         network(images)
     return layers
 
@@ -97,6 +97,6 @@ def copy_of(network: nn.Layer) -> nn.Layer:
     return deepcopy(network, {id(tensor): tensor.detach() for tensor in kept})
 
 
-def _leaves(layer: nn.Layer) -> list[nn.Layer]:
+def leaf_layers(layer: nn.Layer) -> list[nn.Layer]:
     children = [] if isinstance(layer, nn.LSTM | nn.GRU | nn.SimpleRNN) else list(layer.children())
-    return [leaf for child in children for leaf in _leaves(child)] or [layer]
+    return [leaf for child in children for leaf in leaf_layers(child)] or [layer]

@@ -57,7 +57,7 @@ def carry_out(setup: Setup, progress: Progress, folder: Path, best: Weights | No
         if ranks.writes:
             if part := setup.given.changed_part(setup.optimizer, progress.given):
                 progress.cannot_resume = progress.cannot_resume or f"its {part} has a state"
-            progress.log_bytes = visual_log.flush()
+            visual_log.flush()
             state = folder / STATE_FOLDER
             save_state(state, progress, model.layer, setup.optimizer, history.best_weights)
 

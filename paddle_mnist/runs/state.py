@@ -10,6 +10,7 @@ import paddle
 from paddle import nn
 from paddle.optimizer import Optimizer
 from paddle.optimizer.lr import LRScheduler
+from pydantic import Field
 
 from paddle_mnist.checkpoint.stored import Stored
 from paddle_mnist.checkpoint.weights import (
@@ -29,8 +30,8 @@ class Progress(Stored):
     """How far a run has come. With the seed, `step` fixes the rate, the batch and the dropout."""
 
     data_checksum: str
-    log_file: str
-    log_bytes: int = 0
+    log_file: str = Field(pattern=r"^vdlrecords\.\w+\.log$")  # It is appended to, so no other.
+    log_folder: str = ""
     step: int = 0
     is_over: bool = False  # The budget is spent, or the run has stopped early.
     seconds: float = 0
