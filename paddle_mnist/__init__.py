@@ -16,7 +16,7 @@ from paddle_mnist.errors import UserError
 from paddle_mnist.version import __version__
 
 if TYPE_CHECKING:
-    from paddle_mnist.api import compare, inspect, load, read, read_all, show_samples, train
+    from paddle_mnist.api import compare, inspect, load, read, read_all, show_samples, sweep, train
     from paddle_mnist.data.dataset import IdxDataset
     from paddle_mnist.ops.accelerate import accelerated
     from paddle_mnist.reading.spreadsheet import save_sheet, sheet_rows
@@ -34,6 +34,7 @@ __all__ = [
     "save_sheet",
     "sheet_rows",
     "show_samples",
+    "sweep",
     "train",
 ]
 

@@ -6,20 +6,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import paddle
 from paddle import nn
 from paddle.callbacks import Callback
 
 from paddle_mnist.checkpoint import BUNDLED_READER, load_model
-from paddle_mnist.checkpoint.loading import is_finished_run
+from paddle_mnist.checkpoint.loading import RUNS, is_finished_run
+from paddle_mnist.checkpoint.predictor import NetworkPredictor, Predictor, describe
 from paddle_mnist.config import MODEL_FILE, Scaling
 from paddle_mnist.data.dataset import load_data
-from paddle_mnist.data.scaling import to_input
+from paddle_mnist.data.samples import Data
 from paddle_mnist.errors import UserError
+from paddle_mnist.evaluation.held_out import samples_for
 from paddle_mnist.models import build_network
 from paddle_mnist.models.adapter import adapt
 from paddle_mnist.models.imported import import_network
-from paddle_mnist.models.inspection import Trace, copy_of, trace
+from paddle_mnist.models.inspection import copy_of
 from paddle_mnist.recipes import resolve
 from paddle_mnist.results import Run, Trained
 from paddle_mnist.runtime import on_device
@@ -27,8 +28,12 @@ from paddle_mnist.runtime import on_device
 if TYPE_CHECKING:
     from paddle_mnist.evaluation.canvas import Chart
     from paddle_mnist.evaluation.compare import Comparison
+    from paddle_mnist.evaluation.insight import Inspection
     from paddle_mnist.pictures import Picture
     from paddle_mnist.reading import Reading
+    from paddle_mnist.runs.given import Given
+
+INSPECTED = 64  # pictures
 
 
 def train(
@@ -50,22 +55,10 @@ def train(
     Four settings also take an object: `dataset` and `test_dataset` any Dataset or a pair
     (images, labels), `loss` a function of (outputs, labels), and `optimizer` one of Paddle's.
     """
-    from paddle_mnist.runs.given import Given
     from paddle_mnist.runs.run import resume_run, start_run
 
-    if isinstance(model, str | Path):
-        settings["model"], model = str(model), None
-    elif not isinstance(model, nn.Layer | None):
-        raise UserError(f"Give a model's name or a Layer, such as MyNet(), not {model!r}.")
-    objects = {
-        key: settings.pop(key)
-        for key in ("dataset", "test_dataset", "loss", "optimizer")
-        if key in settings and not isinstance(settings[key], str | Path)
-    }
-    listed = (
-        list(callbacks) if isinstance(callbacks, Sequence) else [callbacks] if callbacks else []
-    )
-    given, changes = Given(model, callbacks=listed, **objects), [overrides or {}, settings]
+    given, settings = _objects_and_settings(model, callbacks, settings)
+    model, changes = given.network, [overrides or {}, settings]
     if resume is None:
         folder, trained = start_run(config, changes, given, output)
     elif config or (output and Path(output).resolve() != Path(resume).resolve()):
@@ -78,6 +71,31 @@ def train(
         trained.network = copy_of(trained.network)
     trained.network.eval()
     return Run(folder, trained)
+
+
+def sweep(
+    model: str | Path | nn.Layer | list[str] | None = None,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    *,
+    config: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    output: str | Path = RUNS,
+    callbacks: Sequence[Callback] | Callback = (),
+    **settings: Any,
+) -> "Comparison":
+    """Train once for each combination of the values in lists, and rank them by validation.
+
+        pm.sweep("fc", optimizer=["sgd", "adam"], seed=[0, 1, 2], epochs=1)
+
+    `grid` takes more lists, as in `{"network.hidden": [[64], [256]]}`. The rest is as in `train`.
+    Runs that `output` already holds are not repeated. A Layer is copied for each run.
+    """
+    from paddle_mnist.runs.sweep import run_sweep, split_lists
+
+    lists, settings = split_lists({"model": model, **settings})
+    given, settings = _objects_and_settings(settings.pop("model", None), callbacks, settings)
+    changes = [overrides or {}, settings]
+    return run_sweep(config, changes, [*lists.items(), *(grid or {}).items()], given, Path(output))
 
 
 def load(
@@ -119,21 +137,46 @@ def compare(*runs: Run | str | Path | list, language: str | None = None) -> "Com
 
 
 def inspect(
-    model: str | nn.Layer, dataset: str | Path = "mnist", scaling: Scaling = "unit"
-) -> Trace:
-    """Each layer's shape and range of values for a batch of 64 pictures."""
-    data = load_data(dataset)
-    classes, size = len(data.class_names), data.image_size
-    if isinstance(model, str) and MODEL_FILE.fullmatch(model):
-        model = import_network(model, classes, {})
-    elif isinstance(model, str):
-        config = resolve(None, {"model": model})
-        model = build_network(config.model, classes, size, config.network)
-    images = paddle.to_tensor(to_input((data.train or data.any_half).images[:64], scaling))
-    try:
-        return trace(model, images)
-    except Exception:  # It takes its pictures in another form.
-        return trace(adapt(model, classes, size), images, model)
+    model: str | nn.Layer | Trained,
+    dataset: str | Path | None = None,
+    scaling: Scaling = "unit",
+    *,
+    picture: "Picture | int | None" = None,
+    language: str | None = None,
+) -> "Inspection":
+    """Each layer's shape and range of values for 64 training pictures, with plots of its inside.
+
+    `picture` takes their place: one of your own, or a test sample's index as a report gives it.
+    """
+    from paddle_mnist.evaluation.insight import Inspection
+
+    if isinstance(model, Trained):
+        layer, info = model.network, model.model.info
+    else:
+        data = load_data(dataset := dataset or "mnist")
+        layer = _untrained(model, data) if isinstance(model, str) else model
+        info = describe(data, str(dataset), "", {}, layer, scaling)
+
+    @cache
+    def predictor() -> Predictor:  # Made only if need be: a Layer may be no whole classifier.
+        if isinstance(model, Trained):
+            return model.model
+        return NetworkPredictor(info, adapt(layer, len(info.class_names), info.image_size))
+
+    source = dataset or ("mnist" if info.kind == "lines" else info.dataset)
+    if picture is None and source:
+        data = load_data(source, None if dataset or info.kind == "lines" else info.kind)
+        images = (data.train or data.any_half).images[:INSPECTED]
+    elif isinstance(picture, int | np.integer | None):
+        images = samples_for(predictor(), dataset)[0].images
+        if picture is not None and not 0 <= picture < len(images):
+            raise UserError(f"The test samples are numbered from 0 to {len(images) - 1}.")
+        images = images[:INSPECTED] if picture is None else images[picture][None]
+    elif seen := Trained(Path(), predictor()).read(picture).seen:
+        images = np.stack([each for each in seen if each.shape == seen[0].shape])
+    else:
+        raise UserError("No writing was found in that picture.")
+    return Inspection(layer, info, images, predictor, language)
 
 
 def show_samples(
@@ -152,6 +195,33 @@ def show_samples(
     return samples_chart(
         chosen.images, chosen.labels, data.class_names, "zh" if chinese else language
     )
+
+
+def _untrained(name: str, data: Data) -> nn.Layer:
+    if MODEL_FILE.fullmatch(name):
+        return import_network(name, len(data.class_names), {})
+    config = resolve(None, {"model": name})
+    return build_network(config.model, len(data.class_names), data.image_size, config.network)
+
+
+def _objects_and_settings(
+    model: Any, callbacks: Sequence[Callback] | Callback, settings: dict[str, Any]
+) -> tuple["Given", dict[str, Any]]:
+    from paddle_mnist.runs.given import Given
+
+    if isinstance(model, str | Path):
+        settings["model"], model = str(model), None
+    elif not isinstance(model, nn.Layer | None):
+        raise UserError(f"Give a model's name or a Layer, such as MyNet(), not {model!r}.")
+    objects = {
+        key: settings.pop(key)
+        for key in ("dataset", "test_dataset", "loss", "optimizer")
+        if key in settings and not isinstance(settings[key], str | Path)
+    }
+    listed = (
+        list(callbacks) if isinstance(callbacks, Sequence) else [callbacks] if callbacks else []
+    )
+    return Given(model, callbacks=listed, **objects), settings
 
 
 @cache

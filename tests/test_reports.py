@@ -102,11 +102,11 @@ def test_ten_thousand_classes_make_a_small_report(finished):
 def test_the_report_tells_what_was_left_out_adapted_and_inferred(finished, without_charts):
     evaluation, model = made_up("abc"), pm.load(finished.path).model
     evaluation.left_out = 1234
-    object.__setattr__(model.info, "inferred", ["a guess"])
+    model.info.inferred = ["the scaling is signed"]
     training = {"adaptations": ["pictures are resized to 32×32"]}
     write_results(Path(), evaluation, model, training, Origin({}, []), "zh")
     page = Path("report.html").read_text(encoding="utf-8")
-    assert all(part in page for part in ("1,234 个测试样本", "图片被缩放到 32×32", "a guess"))
+    assert all(part in page for part in ("1,234 个测试样本", "图片被缩放到 32×32", "方式是 signed"))
 
 
 @pytest.mark.parametrize(

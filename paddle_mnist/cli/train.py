@@ -5,9 +5,11 @@ from typing import Any
 
 import click
 
-from paddle_mnist.cli.options import Command, command_line, language_option
-from paddle_mnist.console import shell_words
+from paddle_mnist.cli.options import INTERRUPTED, Command, command_line, language_option
+from paddle_mnist.errors import Stopped, UserError
 from paddle_mnist.runtime import is_writing_rank
+
+WATCH = "visualdl --logdir log --disable-telemetry"
 
 
 @click.command(cls=Command)
@@ -31,20 +33,45 @@ from paddle_mnist.runtime import is_writing_rank
 @click.option("--output", metavar="DIR", help="The run folder.  [default: output/<run name>]")
 @click.option("--resume", metavar="DIR", help="Finish an interrupted run.")
 @click.option("--init", metavar="CHECKPOINT", help="Fine-tune a trained model.")
+@click.option(
+    "--sweep",
+    multiple=True,
+    metavar="KEY=A,B",
+    help="Train once for each value, and compare. Repeat it to try every combination.",
+)
 @language_option
-def train(override: tuple[str, ...], **flags: Any) -> None:
+def train(override: tuple[str, ...], sweep: tuple[str, ...], **flags: Any) -> None:
     """Train a model, test it once, and write a run folder with charts and a report."""
     from paddle_mnist import api
     from paddle_mnist.recipes import parse_override
 
     given = {name: value for name, value in flags.items() if value is not None}
-    run = api.train(overrides=dict(map(parse_override, override)), **given)
+    given["overrides"] = dict(map(parse_override, override))
+    if sweep:
+        _sweep(sweep, given)
+        return
+    run = api.train(**given)
     if is_writing_rank():
         folder = flags["output"] or flags["resume"] or relpath(run.path)
         click.echo(run)
         click.echo(
             f"\nReport:  {folder}/report.html\n"
-            f"Watch:   {shell_words('visualdl', '--logdir', 'log', '--disable-telemetry')}\n"
+            f"Watch:   {WATCH}\n"
             f"Read:    {command_line('infer', 'img.png', '--checkpoint', folder)}",
             err=True,
         )
+
+
+def _sweep(texts: tuple[str, ...], given: dict[str, Any]) -> None:
+    from paddle_mnist import api
+    from paddle_mnist.runs.sweep import parse_sweep
+
+    if "resume" in given:
+        raise UserError("Leave out --resume: the same sweep, run again, goes on where it stopped.")
+    try:
+        comparison = api.sweep(grid=parse_sweep(texts), **given)
+    except Stopped as stopped:
+        click.echo(f"\n{stopped.summary} To go on, run the same command again.", err=True)
+        raise click.exceptions.Exit(INTERRUPTED) from None
+    click.echo(comparison)
+    click.echo(f"\nReport:  {comparison.report}\nWatch:   {WATCH}", err=True)

@@ -110,6 +110,13 @@ CHINESE = {
     "the loss gets its labels as {}": "损失函数收到的标签是 {}",
     "one-hot float32 [batch, classes]": "float32 的 one-hot 向量 [batch, 类别数]",
     "its outputs call for the loss {}": "根据它的输出，损失函数改用 {}",
+    # What is inferred for a bare checkpoint
+    "the network is {}": "网络是 {}",
+    "the layers before the last are {}": "最后一层之前的各层是 {}",
+    "it has one layer": "它只有一层",
+    "the scaling is from {} to {}": "像素缩放到 {} 至 {}",
+    "the scaling is {}": "像素缩放方式是 {}",
+    "so it reads {} of training samples": "这样它在训练样本上的准确率是 {}",
     # Comparisons
     "Comparison": "对比实验",
     "run": "运行",
@@ -120,6 +127,7 @@ CHINESE = {
     "training loss": "训练损失",
     "loss: validation (solid), training (dashed)": "损失：验证（实线）与训练（虚线）",
     "The best {} of {}": "{1} 组中最好的 {0} 组",
+    "final validation accuracy": "最终的验证准确率",
     "best by validation": "验证结果最好",
     "Its lead over {} is within the spread between seeds.": "它比 {} 高出的部分在种子的波动之内。",
     "Each setting ran with one seed, so a small difference may be chance.": (
@@ -135,6 +143,6 @@ CHINESE = {
     "Shared settings": "相同的设置",
     # Inside a network
     "What each layer makes of the picture": "图片经过每一层之后的样子",
-    "Weights of {}: red adds, blue subtracts": "{} 的权重：红色为正，蓝色为负",
+    "Weights of layer {}: red adds, blue subtracts": "{} 层的权重：红色为正，蓝色为负",
     "Red ink speaks for the answer, blue against it": "红色的笔画支持这个答案，蓝色的反对",
 }

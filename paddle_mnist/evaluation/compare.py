@@ -19,7 +19,7 @@ from paddle_mnist.evaluation.canvas import Chart
 from paddle_mnist.evaluation.curves import MOST_CURVES, comparison_chart
 from paddle_mnist.evaluation.fonts import Lettering
 from paddle_mnist.evaluation.language import Translator
-from paddle_mnist.evaluation.origin import Origin, as_override, settings_that_matter
+from paddle_mnist.evaluation.origin import Origin, as_text, commands_for, settings_that_matter
 from paddle_mnist.evaluation.pages import REPORT_FILE, save_chart, write_page
 from paddle_mnist.recipes import resolve
 
@@ -86,8 +86,9 @@ class Comparison:
         finished = [trial for trial in self.ranking if trial.metrics]
         shown = [trial for trial in self.trials if trial in finished[:MOST_CURVES]]
         title = letters.say("The best {} of {}", len(shown), len(finished))
-        groups = {trial.label: trial.metrics for trial in shown}
-        return comparison_chart(groups, title if len(shown) < len(finished) else "", letters)
+        title = title if len(shown) < len(finished) else letters.say("final validation accuracy")
+        groups = [(t.label, t.figure("validation_accuracy"), t.metrics) for t in shown]
+        return comparison_chart(groups, title, letters)
 
     def save(self, folder: str | Path, language: str | None = None) -> Path:
         """Write `curves.png` and `report.html` there, and return the path of the report."""
@@ -112,7 +113,7 @@ class Comparison:
             curves=save_chart(self.plot(say.language), folder / "curves.png"),
             origin=Origin(
                 {key: value for key, value in settings.items() if key not in left_out},
-                [Origin.of_run(config, path).commands[0] for path, config in runs],
+                commands_for(dict(runs)),
             ),
         )
         self.report = folder / REPORT_FILE
@@ -180,6 +181,12 @@ def expand_runs(patterns: Iterable[str | Path]) -> list[Path]:
     return folders
 
 
+def setting_label(key: str, value: Any) -> str:
+    """`sgd`, or `lr=0.1`."""
+    prefix = "" if key in NAMED_FIRST else f"{key.replace('learning_rate', 'lr')}="
+    return prefix + _short(key, value)
+
+
 def _trials(folders: Sequence[Path]) -> list[Trial]:
     trials: list[Trial] = []
     for folder in folders:
@@ -216,9 +223,8 @@ def _label(trials: Sequence[Trial], differing: Sequence[str]) -> None:
     """Name each by as few settings as tell them apart: two models differ in many more."""
     labels: list[tuple[str, ...]] = [()] * len(trials)
     for key in sorted(differing, key=lambda key: key not in NAMED_FIRST):
-        prefix = "" if key in NAMED_FIRST else f"{key.replace('learning_rate', 'lr')}="
         longer = [
-            (*label, prefix + _short(key, trial.settings[key])) if key in trial.settings else label
+            (*label, setting_label(key, trial.settings[key])) if key in trial.settings else label
             for label, trial in zip(labels, trials, strict=True)
         ]
         labels = longer if len(set(longer)) > len(set(labels)) else labels
@@ -235,4 +241,4 @@ def _run_names(folders: Sequence[Path]) -> list[str]:
 def _short(key: str, value: Any) -> str:
     if value is None:
         return "–"
-    return Path(value).name if key in PATHS else as_override("", value)[1:]
+    return Path(str(value)).name if key in PATHS else as_text(value)

@@ -29,15 +29,15 @@ def curves_chart(metrics: Metrics, language: str | None = None) -> Chart:
 
 
 def comparison_chart(
-    groups: Mapping[str, Sequence[Metrics]], title: str, letters: Lettering
+    groups: Sequence[tuple[str, str, Sequence[Metrics]]], title: str, letters: Lettering
 ) -> Chart:
-    """A line for each group of runs: the mean over its seeds, in a band from lowest to highest."""
+    """Each group is a name, its result and its runs: a line at their mean, in their range."""
     say, chart = letters.say, new_chart(PANEL, 3.1, rows=2, columns=2)
-    names = letters.names(list(groups), range(len(groups)), PANEL - 0.8)
+    names = letters.names([name for name, *_ in groups], range(len(groups)), PANEL - 1.9)
     training = _panel(chart, 0, say("training loss"), letters)
     both = _panel(chart, 2, say("loss: validation (solid), training (dashed)"), letters)
     accuracy = _panel(chart, 3, say("validation accuracy"), letters)
-    for number, runs in enumerate(groups.values()):
+    for number, (_, _, runs) in enumerate(groups):
         curves, validations = ([run[key] for run in runs] for key in ("curve", "validations"))
         colour = f"C{number}"
         _plot(training, curves, "loss", color=colour)
@@ -51,9 +51,11 @@ def comparison_chart(
     key = chart.panel(0.1, 0.1, place=1)
     key.set_axis_off()
     chart.headline(key, title, letters)
-    legend = key.legend(training.lines, ["run"] * len(groups), loc="upper left", frameon=False)
-    for text, name in zip(legend.get_texts(), names.values(), strict=True):
-        text.set(text=name, **letters.style)
+    key.set(xlim=(0, 1), ylim=(MOST_CURVES, -0.7))
+    for row, (_, result, _) in enumerate(groups):
+        key.plot([0.01, 0.08], [row, row], color=f"C{row}", linewidth=3)
+        key.text(0.1, row, names[row], va="center", **letters.style)
+        key.text(1, row, result, ha="right", va="center")
     return chart
 
 

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +57,31 @@ def changes_to_recipe(config: Config) -> dict[str, Any]:
     return {key: value for key, value in changes.items() if key != "device"}
 
 
+def as_text(value: Any) -> str:
+    """A setting's value as `-o` takes it."""
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, separators=(",", ":")).removesuffix(".0")
+
+
 def as_override(key: str, value: Any) -> str:
-    if isinstance(value, float):
-        value = int(value) if value.is_integer() else value
-    return f"{key}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
+    return f"{key}={as_text(value)}"
+
+
+def commands_for(runs: Mapping[Path, Config]) -> list[str]:
+    """One sweep, if the runs are every combination of some values, or else a command for each."""
+    one_by_one = [_training_command(config, folder) for folder, config in runs.items()]
+    configs = list(runs.values())
+    if len(configs) == 1 or any(c.init or c.from_python or c.model == CUSTOM for c in configs):
+        return one_by_one
+    keys = dict.fromkeys(["model", "dataset", *(k for c in configs for k in changes_to_recipe(c))])
+    rows = [tuple(as_text(config.in_effect().get(key)) for key in keys) for config in configs]
+    columns = [list(dict.fromkeys(column)) for column in zip(*rows, strict=True)]
+    if len(set(rows)) != prod(map(len, columns)) or any("null" in row for row in rows):
+        return one_by_one
+    pairs = sorted(zip(keys, columns, strict=True), key=lambda pair: len(pair[1]) > 1)
+    words = [("--sweep" if v[1:] else "-o", f"{key}={','.join(v)}") for key, v in pairs]
+    return [shell_words(*PROGRAM, "train", *chain(*words))]
 
 
 def _training_command(config: Config, folder: Path) -> str:

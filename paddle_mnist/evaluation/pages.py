@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader
-from PIL import Image
+from PIL import Image, ImageChops
 
 from paddle_mnist.evaluation.canvas import DPI, Chart, as_png
 from paddle_mnist.evaluation.language import Translator
@@ -37,7 +37,7 @@ def save_chart(chart: Chart, path: Path) -> list[dict[str, Any]]:
         (x * width, y * height, (x + 1) * width, (y + 1) * height)
         for y, x in np.ndindex(rows, columns)
     ]
-    pieces = [as_png(picture.crop(box)) for box in boxes] if len(boxes) > 1 else [whole]
+    pieces = [as_png(_trimmed(picture.crop(box))) for box in boxes] if len(boxes) > 1 else [whole]
     return [{"source": embedded(piece), "inches": width / DPI} for piece in pieces]
 
 
@@ -45,6 +45,12 @@ def embedded(picture: bytes | np.ndarray) -> str:
     """A PNG, or uint8 pixels, as the `src` of an image."""
     png = picture if isinstance(picture, bytes) else as_png(Image.fromarray(picture))
     return f"data:image/png;base64,{b64encode(png).decode()}"
+
+
+def _trimmed(panel: Image.Image) -> Image.Image:
+    """Without the empty part under a short legend."""
+    *_, bottom = ImageChops.invert(panel).getbbox() or (panel.height,)
+    return panel.crop((0, 0, panel.width, min(bottom + DPI // 6, panel.height)))
 
 
 @cache

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
 import paddle
 from paddle import nn
 
@@ -21,6 +22,7 @@ class LayerTrace:
     lowest: float
     mean: float
     highest: float
+    first: np.ndarray = field(compare=False, repr=False)  # the output for the first picture
 
 
 class Trace(list[LayerTrace]):
@@ -47,7 +49,8 @@ def trace(network: nn.Layer, images: paddle.Tensor, inner: nn.Layer | None = Non
     def note(name: str, kind: str, parameters: int, output: paddle.Tensor) -> None:
         values = output.numpy()
         ranges = float(values.min()), float(values.mean()), float(values.max())
-        layers.append(LayerTrace(name, kind, values.shape, parameters, *ranges))
+        first = np.atleast_1d(values)[0].copy()
+        layers.append(LayerTrace(name, kind, values.shape, parameters, *ranges, first))
 
     def after(layer: nn.Layer, _: tuple, output: paddle.Tensor | tuple) -> None:
         first = output[0] if isinstance(output, tuple | list) else output

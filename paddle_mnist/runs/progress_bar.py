@@ -26,7 +26,7 @@ class ProgressBar(BetweenSteps):
             unit="step",
             file=console.stream(),
             mininterval=0.2 if is_watched else 10,
-            leave=console.in_notebook(),
+            leave=console.in_notebook() and log.isEnabledFor(logging.INFO),
         )
 
     def update(self) -> None:

@@ -31,7 +31,7 @@ class Progress(Stored):
 
     data_checksum: str
     log_file: str = Field(pattern=r"^vdlrecords\.\w+\.log$")  # It is appended to, so no other.
-    log_folder: str = ""
+    log_folder: str = ""  # as seen from the run folder
     step: int = 0
     is_over: bool = False  # The budget is spent, or the run has stopped early.
     seconds: float = 0

@@ -48,7 +48,8 @@ class VisualDLLog(BetweenSteps):
         super().__init__()
         self.setup, self.progress = setup, progress
         self.path = _log_path(folder, progress)
-        progress.log_folder = str(self.path.parent.absolute())
+        logs, run = self.path.parent.resolve(), folder.resolve()
+        progress.log_folder = os.path.relpath(logs, run) if logs.drive == run.drive else str(logs)
         self.last_steps, self.first_step = _last_steps(self.path), progress.step
         with redirect_stdout(io.StringIO()):  # It announces that it appends.
             self.writer = LogWriter(str(self.path.parent), file_name=self.path.name)
@@ -190,7 +191,7 @@ def _log_path(run: Path, progress: Progress) -> Path:
     name, run = progress.log_file, run.resolve()
     # A run of format 1 does not say where its log is. Usually that is beside its `output/`.
     places = [LOGS, *(parent / LOGS for parent in run.parents[:2])] if progress.step else [LOGS]
-    folders = [*(each for logs in places for each in logs.glob("*")), Path(progress.log_folder)]
+    folders = [*(each for logs in places for each in logs.glob("*")), run / progress.log_folder]
     if found := next((each for each in folders if os.access(each / name, os.W_OK)), None):
         return found / name
     return (LOGS / run.name if claim(LOGS / run.name) else new_folder(LOGS, run.name)) / name
