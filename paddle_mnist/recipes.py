@@ -18,7 +18,7 @@ ADAMW_DECAY = 0.01  # Paddle's default. Without any decay, AdamW would be Adam.
 
 def resolve(file: str | Path | None, *changes: Mapping[str, Any]) -> Config:
     """The file, or else the model's tuned recipe, with each set of changes laid over it in turn."""
-    changes = tuple({key.lower(): value for key, value in each.items()} for each in changes)
+    changes = tuple({full_name(key): value for key, value in each.items()} for each in changes)
     wanted = {key: value for each in changes for key, value in each.items()}
     if file is None:
         values = recipe(str(wanted.get("model", "fc")), str(wanted.get("dataset", "")))
@@ -34,6 +34,11 @@ def resolve(file: str | Path | None, *changes: Mapping[str, Any]) -> Config:
     if str(values.get("optimizer")).lower() == "adamw":
         values.setdefault("weight_decay", ADAMW_DECAY)
     return validated(Config, values)
+
+
+def full_name(key: str) -> str:
+    """A setting's name, however the user typed it."""
+    return "learning_rate" if key.lower() == "lr" else key.lower()
 
 
 def recipe(model: str, dataset: str = "") -> dict[str, Any]:

@@ -155,3 +155,13 @@ def test_a_network_that_does_not_fit_is_refused_before_anything_is_written(model
     with pytest.raises(pm.UserError, match=message):
         pm.train(model(), dataset=small)
     assert not Path("output").exists()
+
+
+class ForgetsTheMode(student.Plain):
+    def forward(self, x):
+        return student.Plain.forward(self, nn.functional.dropout(x))
+
+
+def test_dropout_outside_training_is_pointed_out(small, capfd):
+    pm.train(ForgetsTheMode(), dataset=small, lr=0.01, **TINY)
+    assert "training=self.training" in capfd.readouterr().err

@@ -52,6 +52,7 @@ def dense():
         (lambda s: Homework(s, Image.fromarray, lambda k: np.eye(10)[k]), "unit"),
         (lambda s: Homework(s, lambda x: x.ravel() / 127.5 - 1, lambda k: [float(k)]), "signed"),
         (lambda s: Homework(s, lambda x: paddle.to_tensor(np.stack([x / 255] * 3))), "unit"),
+        (lambda s: paddle.io.TensorDataset([*map(paddle.to_tensor, (s.images, s.labels))]), "unit"),
         (lambda s: Homework(s, lambda x: (x / 255 - 0.5) / 0.25), [-2, 2]),
     ],
 )

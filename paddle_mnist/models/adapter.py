@@ -4,6 +4,7 @@ That is pictures [batch, 1, height, width] in, and raw scores [batch, classes] o
 Layer has is found by trying it on a few pictures.
 """
 
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from inspect import Parameter, signature
@@ -18,6 +19,8 @@ from paddle.nn import functional as F
 from paddle_mnist.errors import UserError, explain_failure
 from paddle_mnist.models.inspection import copy_of
 from paddle_mnist.runtime import without_paddle_warnings
+
+log = logging.getLogger(__name__)
 
 TRIED = 5  # Pictures. A prime, so that no wrong reshape comes out even.
 OTHER_SIDES = (32, 64, 224)  # Of LeNet-5's and CIFAR's pictures, and of ImageNet's.
@@ -100,11 +103,12 @@ def adapt(network: nn.Layer, classes: int, size: tuple[int, int]) -> nn.Layer:
             try:
                 result = Adapter(trial, fitting).call(images)
             except Exception as error:  # The user's own `forward` may raise anything.
-                failures.append(f"fails on pictures {images.shape}. {explain_failure(error)}")
+                failures.append(f"fails on pictures {list(images.shape)}. {explain_failure(error)}")
                 continue
             found = _with_scores(fitting, result, classes)
             if isinstance(found, Fitting):
                 found = replace(found, softmax_when=_softmax_modes(trial, found, images))
+                _warn_of_chance(Adapter(trial, found), images)
                 is_plain = found == Fitting() and result.ndim == 2
                 return network if is_plain else Adapter(network, found)
             failures.insert(0, found)
@@ -148,6 +152,15 @@ def _with_scores(fitting: Fitting, result: Any, classes: int) -> Fitting | str:
         f"returns shape {', '.join(map(str, shapes))} for {TRIED} pictures, "
         f"but {classes} classes need {[TRIED, classes]}."
     )
+
+
+def _warn_of_chance(trial: nn.Layer, images: Tensor) -> None:
+    trial.eval()
+    if not np.allclose(trial(images), trial(images), atol=1e-4):
+        log.warning(
+            "Outside training, the network's answers change from call to call, which lowers its "
+            "score. If it calls F.dropout, add training=self.training."
+        )
 
 
 def _softmax_modes(trial: nn.Layer, fitting: Fitting, images: Tensor) -> tuple[bool, ...]:

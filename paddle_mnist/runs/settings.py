@@ -16,7 +16,7 @@ from paddle_mnist.errors import UserError
 from paddle_mnist.models import complete_options
 from paddle_mnist.models.imported import file_and_class
 from paddle_mnist.models.inspection import copy_of
-from paddle_mnist.recipes import read_settings, resolve
+from paddle_mnist.recipes import full_name, read_settings, resolve
 from paddle_mnist.runs.given import Given
 
 Changes = Sequence[Mapping[str, Any]]
@@ -35,7 +35,7 @@ class Request:
 
 
 def configure(file: str | Path | None, changes: Changes, given: Given) -> Request:
-    chosen = {key.lower() for each in changes for key in each}
+    chosen = {full_name(key) for each in changes for key in each}
     asked = chosen | set(read_settings(Path(file)) if file else ())
     if given.network is not None:
         changes = [*changes, {"model": CUSTOM}]
