@@ -9,15 +9,17 @@ import numpy as np
 FAINTEST = 8  # of 255: a line must take 3% of the paper's light, or it is the paper's grain
 ABOVE_NOISE = 2.6  # ... and be this many times as dark as the barer third of the paper nearby.
 DIMMEST_PAPER = 96  # On anything darker, such as a desk, noise would pass for lines.
-SEARCHED_PIXELS = 1_500_000  # The next three are in pixels of a picture of at most this size.
+SEARCHED_PIXELS = 1_500_000  # The next four are in pixels of a picture of at most this size.
 THICKEST_RULE = 15
 DASH_GAP = 7
 SMALLEST_CELL = 8  # Nothing smaller holds a digit that can be read.
+LEAST_HEIGHTS = 70  # of all holes together; a few small ones are the loops of digits
 CORNER_SLACK = 0.12  # How far a side may bulge, as a share of the cell's shorter side.
 LEAST_BOXY = 0.82  # of the rectangle around it; the loop of a 0 fills 0.79
 LEAST_HOLLOW = 0.6  # Writing that touches the rules takes up to 40% of a hole.
 LARGEST_CELL = 6  # A hole this many times as high as the usual one is a frame, or the sheet itself.
 LEAST_FILLED = 0.15  # Holes that fill less of the space between them are chance, as in a weave.
+LEAST_AGREEMENT = 0.7  # of their angles, out of 1; perspective spreads them by some 10 degrees
 MOST_FIGURES = 40  # are tried on one page, the largest first
 
 
@@ -65,7 +67,7 @@ class Search:
                     points = (hull[:, 0].astype(np.float32) + 0.5) * self._scale - 0.5
                     holes[family[0, index, 3]].append(points)
         alike = map(_without_frames, holes.values())
-        several = [hulls for hulls in alike if len(hulls) > 1 and _are_close(hulls)]
+        several = [hulls for hulls in alike if _may_be_cells(hulls)]
         return sorted(several, key=_area, reverse=True)[:MOST_FIGURES]
 
 
@@ -79,8 +81,15 @@ def _without_frames(hulls: list[np.ndarray]) -> list[np.ndarray]:
     return [hull for hull, side in zip(hulls, sides, strict=True) if side <= most]
 
 
-def _are_close(hulls: list[np.ndarray]) -> bool:
-    return _area(hulls) >= LEAST_FILLED * cv2.contourArea(cv2.convexHull(np.concatenate(hulls)))
+def _may_be_cells(hulls: list[np.ndarray]) -> bool:
+    """Whether holes are many or large enough, close together, and all turned the same way."""
+    boxes = [cv2.minAreaRect(hull) for hull in hulls]
+    if len(hulls) < 2 or sum(min(sides) for _, sides, _ in boxes) < LEAST_HEIGHTS:
+        return False
+    # Four times its angle is the same for each side of a rectangle.
+    agreement = abs(np.exp(4j * np.radians([angle for *_, angle in boxes])).mean())
+    around = cv2.contourArea(cv2.convexHull(np.concatenate(hulls)))
+    return agreement >= LEAST_AGREEMENT and _area(hulls) >= LEAST_FILLED * around
 
 
 def _has_four_corners(hull: np.ndarray) -> bool:

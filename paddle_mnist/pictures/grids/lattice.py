@@ -69,9 +69,12 @@ def _parting(rules: list[Rule], others: list[Rule], unit: float) -> list[Rule]:
     strength = np.median([rule.usual_strength for rule in longest])
     kept = []
     for rule, (xs, ys) in zip(rules, crossings(rules, others).transpose(0, 2, 1), strict=True):
-        if rule.usual_strength < SHOWS_THROUGH * strength:
-            continue
         seen = rule.seen
+        is_short = (
+            np.count_nonzero(seen) < min(LONGER_THAN_WRITING * unit, np.ptp(xs) / 3) * UNBROKEN
+        )
+        if is_short or rule.usual_strength < SHOWS_THROUGH * strength:
+            continue
         met = xs[there[np.arange(len(others)), ys] & _widened(seen, reach)[xs]]
         total = run = longest_run = 0
         for start, end in pairwise(np.unique(met).tolist()):

@@ -7,7 +7,7 @@ import numpy as np
 
 from paddle_mnist.pictures.cuts import Cut
 from paddle_mnist.pictures.grids.lattice import SHOWS_THROUGH, crossings
-from paddle_mnist.pictures.grids.tracing import Rule
+from paddle_mnist.pictures.grids.tracing import Rule, labelled
 
 # Lengths are in units, as in tracing.
 MARGIN = 0.08  # is kept around a cell, for strokes that cross its rules
@@ -70,18 +70,17 @@ def loose_ink(dark: np.ndarray, ruled: np.ndarray, unit: float) -> np.ndarray:
     skirt = cv2.convertScaleAbs(cv2.dilate(dark, np.ones((7, 7), np.uint8)), alpha=SKIRT)
     level = SHOWS_THROUGH * np.percentile(dark[ruled > 0], 80)
     ink = ((dark > np.maximum(skirt, int(level))) & (ruled == 0)).view(np.uint8)
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats(ink)
+    labels, boxes = labelled(ink)
+    count = len(boxes)
     bridges = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((round(TAIL * unit) | 1, 3), np.uint8))
-    _, strokes, stroke_boxes, _ = cv2.connectedComponentsWithStats(
-        ink | cv2.bitwise_and(bridges, ruled)
-    )
+    strokes, stroke_boxes = labelled(ink | cv2.bitwise_and(bridges, ruled))
     inked = np.flatnonzero(ink)
     marks, stroke_of, touches = labels.ravel()[inked], np.zeros(count, int), np.zeros(count, bool)
     stroke_of[marks] = strokes.ravel()[inked]
     touches[marks[cv2.dilate(ruled, np.ones((3, 3), np.uint8)).ravel()[inked] > 0]] = True
 
-    sizes = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]] / unit
-    heights, whole_heights = sizes[:, 1], stroke_boxes[stroke_of, cv2.CC_STAT_HEIGHT] / unit
+    sizes = boxes[:, 2:] / unit
+    heights, whole_heights = sizes[:, 1], stroke_boxes[stroke_of, 3] / unit
     is_speck = sizes.max(axis=1) < SPECK
     is_tail = (heights < TAIL) & (whole_heights > 2.5 * heights)
     is_burr = touches & ((heights < SPECK / 2) | ((sizes[:, 0] < SPECK / 2) & (heights < TAIL)))

@@ -15,6 +15,7 @@ LARGEST_UNIT = 56  # pixels; a usual cell is flattened to at most this height, a
 WIDEST_STROKE = 0.4  # units
 RULE_BAND = 0.2  # units to each side of a rule's middle, within which a long stroke is that rule
 MOST_INK = 0.3  # Rules that are thicker than this, in units, are the strokes of a character.
+FIRST_ROOM = 3  # units around the holes; enough to see whether the rules run on
 GROWTHS = 3  # Each doubles the window, so an eighth of a table is enough to find all of it.
 
 
@@ -49,18 +50,18 @@ class Ruling:
 def find_ruling(grey: np.ndarray, holes: list[np.ndarray], floor: float = 0) -> Ruling | None:
     """The rules around these holes, counting only what is darker than `floor`."""
     unit = float(np.percentile([shorter_side(hole) for hole in holes], 30))
-    room = 2 * max(max(cv2.minAreaRect(hole)[1]) for hole in holes)  # for cells that are not closed
-    ruling = _trace(grey, holes, unit, room, floor)
+    ruling = _trace(grey, holes, unit, FIRST_ROOM * unit, floor)
     for _ in range(GROWTHS):  # Rules that run on may lead to cells whose holes were not found.
         if not ruling or not any(ruling.borders):
             break
         at = ruling.corners.astype(np.float32)
         cells = np.stack([at[:-1, :-1], at[:-1, 1:], at[1:, 1:], at[1:, :-1]], axis=2)
-        room = max(room, np.ptp(at, axis=(0, 1)).max())
+        room = np.ptp(at, axis=(0, 1)).max()
         larger = _trace(grey, list(cells.reshape(-1, 4, 2)), unit, room, floor)
-        if not larger or larger.corners.size <= at.size:
+        if larger and larger.corners.size >= at.size:
+            ruling = larger
+        if ruling.corners.size == at.size:
             break
-        ruling = larger
     return ruling
 
 

@@ -26,7 +26,7 @@ class Rule:
     def unseen(cls, place: np.ndarray) -> "Rule":
         return cls(place, np.zeros_like(place), np.zeros_like(place))
 
-    @property
+    @cached_property
     def seen(self) -> np.ndarray:
         return self.strength > 0
 
@@ -52,28 +52,43 @@ def long_strokes(dark: np.ndarray, unit: float) -> np.ndarray:
     return thin * (thin > np.maximum(foot, FAINTEST))
 
 
+def labelled(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each connected mark, and each number's box. OpenCV's own boxes take longer."""
+    count, labels = cv2.connectedComponents(mask)
+    boxes = np.zeros((count, 4), int)
+    outlines, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for index in np.flatnonzero(family[0, :, 3] < 0).tolist() if outlines else ():
+        x, y = outlines[index][0, 0]
+        boxes[labels[y, x]] = cv2.boundingRect(outlines[index])
+    return labels, boxes
+
+
 def trace_rules(strokes: np.ndarray, unit: float) -> list[Rule]:
     """Join the pieces into rules, the longest first. They come back from top to bottom."""
-    width = strokes.shape[1]
-    _, labels, boxes, _ = cv2.connectedComponentsWithStats(strokes)
+    labels, boxes = labelled(strokes)
+    xs = np.arange(strokes.shape[1])
+    places = np.zeros((0, len(xs)))
     rules: list[Rule] = []
-    for label in 1 + np.argsort(-boxes[1:, cv2.CC_STAT_WIDTH]):
-        left, top, length, height, _ = boxes[label]
+    for label in np.argsort(-boxes[:, 2]):
+        left, top, length, height = boxes[label].tolist()
         if length < SHORTEST_PIECE * unit:
             break
-        span = np.s_[left : left + length]
-        piece = strokes[top : top + height, span] * (labels[top : top + height, span] == label)
-        place = top + np.arange(height) @ piece / piece.sum(axis=0)
-        distances = [abs(rule.place[span] - place).min() for rule in rules]
-        if min(distances, default=np.inf) < SAME_RULE * unit:
-            rule = rules[int(np.argmin(distances))]
+        span, rows = np.s_[left : left + length], np.s_[top : top + height]
+        piece = strokes[rows, span] * (labels[rows, span] == label)
+        weight = piece.sum(axis=0)
+        place = top + np.arange(height) @ piece / weight
+        distances = abs(places[:, span][:, ::4] - place[::4]).min(axis=1)
+        if rules and distances.min() < SAME_RULE * unit:
+            index = int(distances.argmin())
         else:
-            rules.append(rule := Rule.unseen(np.zeros(width)))
-        new = ~rule.seen[span]
-        rule.place[span][new], rule.strength[span][new] = place[new], piece.max(axis=0)[new]
-        rule.weight[span][new] = piece.sum(axis=0)[new]
-        known = np.flatnonzero(rule.seen)
-        rule.place = np.interp(np.arange(width), known, rule.place[known])
+            index, places = len(rules), np.vstack([places, xs])
+            rules.append(Rule.unseen(places[index]))
+        rule = rules[index]
+        if (new := rule.strength[span] == 0).any():
+            places[index, span][new] = place[new]
+            rule.strength[span][new], rule.weight[span][new] = piece.max(axis=0)[new], weight[new]
+            known = np.flatnonzero(rule.strength)
+            rule.place = places[index] = np.interp(xs, known, places[index, known])
     return sorted(rules, key=lambda rule: rule.place.mean())
 
 
