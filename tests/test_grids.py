@@ -8,7 +8,8 @@ import pytest
 
 from benchmarks.handwriting import BIRO, on_desk, on_paper, photographed, ruled, write
 from benchmarks.score_sheets import Form, draw, marks, sheet_of, snapshot
-from paddle_mnist.pictures.grids import find_grids, painted_out
+from paddle_mnist.pictures.grids import find_grids
+from paddle_mnist.pictures.grids.surroundings import find_surroundings
 
 
 def grids_of(picture):
@@ -116,6 +117,10 @@ def test_tiny_pictures(size):
     assert find_grids(np.random.default_rng(0).integers(256, size=size, dtype=np.uint8)) == []
 
 
-def test_painting_out_leaves_bare_paper():
-    page = cv2.cvtColor(sheet_of(marks(5, 4))[0], cv2.COLOR_RGB2GRAY)
-    assert np.ptp(painted_out(page, find_grids(page))) < 5
+def test_around_a_table_only_loose_writing_is_left():
+    page, _ = sheet_of(marks(5, 4), margin=200)
+    page = on_paper(write("42", page.shape[1::-1], at=(0.5, 0.15)), page)
+    photo = cv2.cvtColor(on_desk(page), cv2.COLOR_RGB2GRAY)
+    rest = find_surroundings(photo, find_grids(photo)).cut.pixels
+    _, _, width, height = cv2.boundingRect((rest < 150).astype(np.uint8))
+    assert 50 < width < 150 and 40 < height < 90

@@ -27,6 +27,10 @@ class Cut:
         origin = self.origin + self.pixels.shape[1] * right
         return Cut(np.rot90(self.pixels), origin, np.array([down, -right])).turned(quarters - 1)
 
+    def scaled(self, factor: float) -> "Cut":
+        """The same pixels, placed in a picture that is so many times as large."""
+        return Cut(self.pixels, self.origin * factor, self.steps * factor)
+
     def part(self, box: Place, margin: int = 0) -> "Cut":
         """A copy of a box in these pixels, with as much of the margin as there is."""
         x, y, width, height = box

@@ -5,9 +5,12 @@ from itertools import groupby
 
 import numpy as np
 
+from paddle_mnist.pictures.boxes import enclosing
 from paddle_mnist.pictures.cuts import Cut, box_around
 from paddle_mnist.pictures.decode import Photo
-from paddle_mnist.pictures.grids import Grid, painted_out
+from paddle_mnist.pictures.grids import Grid
+from paddle_mnist.pictures.grids.contents import Cell
+from paddle_mnist.pictures.grids.surroundings import find_surroundings
 from paddle_mnist.reading.recogniser import Recogniser
 from paddle_mnist.reading.result import UNKNOWN, Field, Table, are_words, joined
 from paddle_mnist.reading.upright import (
@@ -16,12 +19,12 @@ from paddle_mnist.reading.upright import (
     legibility,
     likely_turns,
     moved,
-    placed_lines,
-    read_turned,
+    read_cut,
 )
 
 SAMPLES = (6, 24)  # So many cells are read every way up; the second if the first leave it open.
 FEWEST_WORDS = 4  # It takes so many names in a column to doubt a number that reads well.
+HOPELESS = 0.1  # confidence
 WIDEST_BOX = 1.35  # A cell that is wider than this many heights is meant for more than a digit.
 FEWEST_BOXES = 3
 
@@ -35,8 +38,7 @@ def read_tables(
     cells = _Cells(recogniser, photo, grids)
     turn, *rivals = cells.ways_up()
     tables = [cells.table(index, turn, rivals) for index in range(len(grids))]
-    rest = Photo(painted_out(photo.grey, grids), photo.size)
-    lines = placed_lines(read_turned(recogniser, rest, turn), photo, turn)
+    lines = _loose_lines(recogniser, photo, grids, turn)
     if rivals and turn:
         lines = [list(map(doubted, line)) for line in lines]
 
@@ -58,11 +60,27 @@ def read_tables(
     return tables, lines, 90 * turn
 
 
+def _loose_lines(recogniser: Recogniser, photo: Photo, grids: list[Grid], turn: int) -> Lines:
+    around, shrunk_by = find_surroundings(photo.grey, grids), photo.frame.shrunk_by
+    lines = []
+    for line in read_cut(recogniser, around.cut.turned(turn).scaled(shrunk_by), photo.size):
+        kept = []
+        for field in line:
+            assert field.cut
+            if not around.touches_desk(field.cut.corners() / shrunk_by):
+                kept.append(field)
+            elif len(field.items) > 1 and field.status == "ok":  # Else it is the sheet's edge.
+                kept.append(doubted(field))
+        lines.append(_as_phrases(kept))
+    return [line for line in lines if line]
+
+
 class _Cells:
     """The cells of one page. Each is read at most once for each way up."""
 
     def __init__(self, recogniser: Recogniser, photo: Photo, grids: list[Grid]) -> None:
-        self.recogniser, self.photo, self.grids = recogniser, photo, grids
+        self.recogniser, self.grids = recogniser, grids
+        self.size, self.shrunk_by = photo.size, photo.frame.shrunk_by
         self.written = [
             (index, key)
             for index, grid in enumerate(grids)
@@ -96,9 +114,9 @@ class _Cells:
                 rows = [[doubted(cell) if cell.text else cell for cell in row] for row in rows]
         rows[0] = _as_words(rows[0], doubt=False)
         columns = [_as_words(list(column), doubt=True) for column in zip(*rows, strict=True)]
-        outline = self.grids[index].outline * self.photo.frame.shrunk_by
+        outline = self.grids[index].outline * self.shrunk_by
         rows = [list(row) for row in zip(*columns, strict=True)]
-        return Table(box_around(outline, self.photo.size), rows)
+        return Table(box_around(outline, self.size), rows)
 
     def _rows(self, index: int, turn: int) -> Lines:
         grid, quarters = self.grids[index], self._quarters(index, turn)
@@ -109,9 +127,10 @@ class _Cells:
             rows.append([])
             for key in owners:
                 cell = grid.cells[key]
-                box = box_around(cell.corners * self.photo.frame.shrunk_by, self.photo.size)
+                box = box_around(cell.corners * self.shrunk_by, self.size)
                 field = None if key in done else self._fields.get(((index, key), turn))
-                cut = self._in_photo(cell.cut.turned(quarters))
+                field = field and self._vetted(field, cell, quarters)
+                cut = cell.cut.turned(quarters).scaled(self.shrunk_by)
                 rows[-1].append(replace(field or Field("", 1, box), box=box, cut=cut))
                 done.add(key)
         return rows
@@ -121,17 +140,38 @@ class _Cells:
         crops = [self.grids[at].cells[key].crop(self._quarters(at, t)) for (at, key), t in jobs]
         fields = self.recogniser.read_crops([crop.pixels for crop in crops])
         for job, crop, field in zip(jobs, crops, fields, strict=True):
-            if UNKNOWN in field.text:  # Digits among letters are as likely to be letters.
-                field = replace(field, text=UNKNOWN, confidence=0, items=[])
-            self._fields[job] = moved(field, self._in_photo(crop), self.photo.size)
+            self._fields[job] = moved(
+                _number_or_word(field), crop.scaled(self.shrunk_by), self.size
+            )
+
+    def _vetted(self, field: Field, cell: Cell, quarters: int) -> Field:
+        """The network sees only a crop. What lies around it may speak against the reading."""
+        if not field.text:
+            return doubted(field) if cell.is_bold else field
+        x, y, width, height = enclosing([item.box for item in field.items] or [field.box])
+        right, bottom = self.size
+        is_cut_off = min(x, y, right - x - width, bottom - y - height) <= 0
+        return field if cell.is_one_piece(quarters) and not is_cut_off else doubted(field)
 
     def _quarters(self, index: int, turn: int) -> int:
         """Near 45 degrees, two tables of one page may have been flattened a quarter turn apart."""
         return turn + round(self.grids[0].angle - self.grids[index].angle)
 
-    def _in_photo(self, cut: Cut) -> Cut:
-        shrunk_by = self.photo.frame.shrunk_by
-        return Cut(cut.pixels, cut.origin * shrunk_by, cut.steps * shrunk_by)
+
+def _number_or_word(field: Field) -> Field:
+    """On a sheet, digits among letters, and digits that can hardly be made out, are letters."""
+    is_word = UNKNOWN in field.text or (field.text and field.confidence < HOPELESS)
+    return replace(field, text=UNKNOWN, confidence=0, items=[]) if is_word else field
+
+
+def _as_phrases(line: list[Field]) -> list[Field]:
+    """Words side by side, as in a title, are one `?`."""
+    runs = groupby(map(_number_or_word, line), lambda field: field.text == UNKNOWN)
+    return [
+        each
+        for is_word, run in runs
+        for each in ([replace(joined(list(run)), text=UNKNOWN)] if is_word else run)
+    ]
 
 
 def _texts(rows: Lines) -> list[list[str]]:

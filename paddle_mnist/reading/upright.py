@@ -16,8 +16,10 @@ Lines = list[list[Field]]
 
 CLEAR_LEAD = 0.7  # About one digit that reads well one way and not the other settles it.
 MOST_COUNTED = 3  # digits of one field, so that one long misreading cannot outvote the rest
-UNREADABLE = 0.6  # A picture whose fields average less confidence than this is tried turned.
-LEAST_PROOF = 2.4  # Turned, a letter may pass for a digit; but hardly three, or three for sure.
+UNREADABLE = 0.4  # A picture with a field below this, and no sure number, is tried turned.
+ONE_WAY_UP = set("23457")  # The other digits are digits upside down too.
+LEAST_PROOF = 1.2  # Turned, a letter may pass for one digit, so it takes more.
+GAIN = 2  # Most pictures are upright: turned, one must read this many times as well.
 ONE_LINE = 2  # A picture this many times as wide as high is a line of writing, never sideways.
 MARGIN = 0.25  # of a field's height, is kept around its picture
 
@@ -43,42 +45,36 @@ def doubted(field: Field) -> Field:
 
 def upright_lines(recogniser: Recogniser, photo: Photo, lines: Lines) -> tuple[Lines, int]:
     """The lines as they were read or, if they only make sense so, turned; and the degrees."""
+    page = Cut(photo.pixels).scaled(photo.frame.shrunk_by)
     fields = [each for line in lines for each in line]
-    confidence = np.mean([each.confidence for each in fields] or [1])
-    if confidence >= UNREADABLE or isinstance(recogniser, ObjectRecogniser):
-        return placed_lines(lines, photo), 0
+    as_read = [[_with_cut(each, page, page.zoom) for each in line] for line in lines], 0
+    numbers = [each for each in fields if len(each.items) > 1 and each.status == "ok"]
+    is_readable = numbers or all(each.confidence >= UNREADABLE for each in fields)
+    if is_readable or isinstance(recogniser, ObjectRecogniser):
+        return as_read
     turns = (2,) if photo.size[0] > ONE_LINE * photo.size[1] else (1, 2, 3)
-    ways = {turn: read_turned(recogniser, photo, turn) for turn in turns}
+    ways = {turn: read_cut(recogniser, page.turned(turn), photo.size) for turn in turns}
     scores = {turn: legibility([f for line in ways[turn] for f in line]) for turn in turns}
-    best, *rivals = likely_turns({0: legibility(fields), **scores})
-    if best == 0 or scores[best] < max(LEAST_PROOF, 2 * legibility(fields)):
-        return placed_lines(lines, photo), 0
-    found = placed_lines(ways[best], photo, best)
-    return [list(map(doubted, line)) for line in found] if rivals else found, 90 * best
+    best, *rivals = likely_turns(scores)
+    if scores[best] < max(LEAST_PROOF, GAIN * legibility(fields)):
+        return as_read
+    found = ways[best]
+    is_certain = not rivals and any(ONE_WAY_UP & set(f.text) for line in found for f in line)
+    return found if is_certain else [list(map(doubted, line)) for line in found], 90 * best
 
 
-def read_turned(recogniser: Recogniser, photo: Photo, turn: int) -> Lines:
-    """Boxes are those of the turned picture."""
-    pixels = np.ascontiguousarray(np.rot90(photo.pixels, turn))
+def read_cut(recogniser: Recogniser, cut: Cut, size: tuple[int, int]) -> Lines:
+    """The lines in a turned part of a picture of this size, with their boxes in that picture."""
     try:
-        found = recogniser.find(Photo(pixels, photo.size[::-1] if turn % 2 else photo.size))
+        (lines,) = recogniser.read_pages([recogniser.find(np.ascontiguousarray(cut.pixels))])
     except UserError:  # Too many marks to be handwriting.
         return []
-    return recogniser.read_pages([found])[0]
+    return [[moved(_with_cut(each, cut), cut, size) for each in line] for line in lines]
 
 
-def placed_lines(lines: Lines, photo: Photo, turn: int = 0) -> Lines:
-    """Give each field of a turned picture its cut-out, and its box in the picture as it is."""
-    shrunk_by = photo.frame.shrunk_by
-    page = Cut(photo.pixels, steps=np.eye(2) * shrunk_by).turned(turn)
-    full_size = replace(page, steps=page.steps / shrunk_by)
-
-    def place(field: Field) -> Field:
-        x, y, width, height = (round(side / shrunk_by) for side in field.box)
-        cut = page.part((x, y, width, height), 1 + round(MARGIN * height))
-        return replace(moved(field, full_size, photo.size) if turn else field, cut=cut)
-
-    return [list(map(place, line)) for line in lines]
+def _with_cut(field: Field, page: Cut, zoom: float = 1) -> Field:
+    x, y, width, height = (round(side / zoom) for side in field.box)
+    return replace(field, cut=page.part((x, y, width, height), 1 + round(MARGIN * height)))
 
 
 def moved(field: Field, cut: Cut, size: tuple[int, int]) -> Field:

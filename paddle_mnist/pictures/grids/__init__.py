@@ -1,8 +1,8 @@
 """Finding ruled tables.
 
-holes → ruling (flattening, tracing, lattice) → places; `find_grids` runs these. Holes only show
-where a table is and how it lies. Its rows and columns come from its rules, so a stroke that
-splits a hole, or a gap that joins two, changes nothing.
+holes → ruling (flattening, tracing, lattice) → places → contents; `find_grids` runs these.
+Holes only show where a table is and how it lies. Its rows and columns come from its rules, so
+a stroke that splits a hole, or a gap that joins two, changes nothing.
 """
 
 from dataclasses import dataclass
@@ -10,15 +10,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from paddle_mnist.pictures.grids.contents import Cell, Contents
 from paddle_mnist.pictures.grids.holes import Search
 from paddle_mnist.pictures.grids.lattice import crossings
-from paddle_mnist.pictures.grids.places import Cell, cut_cell, loose_ink, merge, walls
+from paddle_mnist.pictures.grids.places import merge, walls
 from paddle_mnist.pictures.grids.ruling import Ruling, find_ruling
 from paddle_mnist.pictures.grids.stationery import PEN_OVER_PAPER, is_stationery
 
 FEWEST_CELLS = 3  # Two may be one cell with a tall stroke in it, and read well as loose fields.
 FEWEST_EMPTY_CELLS = 6  # Fewer, with nothing in them, are a character such as 田, or a window.
-RIM = 0.3  # Strokes from a table's outer cells reach this far beyond it, in cell heights.
 FEWEST_DRAWN = 3  # With fewer rows than this, a pen's frame relies on the paper's lines for rows.
 
 
@@ -30,22 +30,6 @@ class Grid:
     cells: dict[int, Cell]
     outline: np.ndarray  # [points, 2], in the picture
     angle: float  # of its rows, in quarter turns clockwise: from -0.5 to 0.5
-
-
-def painted_out(pixels: np.ndarray, grids: list[Grid]) -> np.ndarray:
-    """The picture with bare paper in place of its tables."""
-    size = pixels.shape[1::-1]
-    # Most pixels of a table are paper, so their median is.
-    paper = cv2.medianBlur(np.ascontiguousarray(pixels[::11, ::11]), 9)
-    mask = np.zeros(pixels.shape[:2], np.uint8)
-    for grid in grids:
-        height = np.median(
-            [min(cell.cut.pixels.shape) * cell.cut.zoom for cell in grid.cells.values()]
-        )
-        outline = [grid.outline.astype(np.int32)]
-        cv2.fillPoly(mask, outline, (1,))
-        cv2.polylines(mask, outline, True, (1,), 1 + round(2 * RIM * height))
-    return cv2.copyTo(cv2.resize(paper, size), mask, pixels.copy())
 
 
 def find_grids(grey: np.ndarray) -> list[Grid]:
@@ -82,13 +66,13 @@ def _to_grid(ruling: Ruling) -> Grid | None:
     down = [rule for rule in (left, *ruling.down, right) if rule]
     points = crossings(across, down)
     placed = ruling.window.to_picture(points.reshape(-1, 2)).reshape(points.shape)
-    ink = loose_ink(ruling.dark, ruling.ruled, ruling.unit)
+    contents = Contents(ruling)
     owners = merge(walls(ruling.dark, across, down), walls(ruling.dark.T, down, across).T)
     cells = {}
     for key in np.unique(owners).tolist():
         ys, xs = np.nonzero(owners == key)
         corners = [ys[0], ys[0], ys[-1] + 1, ys[-1] + 1], [xs[0], xs[-1] + 1, xs[-1] + 1, xs[0]]
-        cells[key] = cut_cell(ruling.flat, ink, points[corners], placed[corners], ruling.unit)
+        cells[key] = contents.cell(points[corners], placed[corners])
 
     written = np.isin(owners, [key for key, cell in cells.items() if cell.writing is not None])
     x0, x1 = _used(written.max(axis=0), bool(left), bool(right))

@@ -41,6 +41,11 @@ class Ruling:
         return float(np.percentile([rule.usual_strength for rule in self.across + self.down], 30))
 
     @cached_property
+    def thickness(self) -> float:
+        rules = self.across + self.down
+        return float(np.median([rule.usual_weight / rule.usual_strength for rule in rules]))
+
+    @cached_property
     def corners(self) -> np.ndarray:
         """[rows + 1, columns + 1, 2]: where the drawn rules cross in the picture."""
         points = crossings(self.across, self.down)
@@ -82,10 +87,8 @@ def _trace(
     if min(len(across), len(down)) < 2:
         return None
     ruled = _pixels_of(across, level, unit) | _pixels_of(down, plumb.T, unit).T
-    thickness = np.median([rule.usual_weight / rule.usual_strength for rule in across + down])
-    if thickness > MOST_INK * unit:
-        return None
-    return Ruling(window, unit, flat, dark, ruled, across, down)
+    ruling = Ruling(window, unit, flat, dark, ruled, across, down)
+    return ruling if ruling.thickness <= MOST_INK * unit else None
 
 
 def _window_on(grey: np.ndarray, holes: list[np.ndarray], unit: float, room: float) -> Window:
