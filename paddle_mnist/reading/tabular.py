@@ -203,7 +203,7 @@ def _boxed_numbers(table: Table) -> tuple[Lines, bool]:
     lines, boxed = [], 0
     for row in table.rows:
         runs = [list(run) for is_run, run in groupby(row, is_boxed) if is_run]
-        runs = [run for run in runs if legibility(run)]
+        runs = [run for run in runs if any(cell.items for cell in run)]
         if sum(map(len, runs)) >= FEWEST_BOXES:
             lines.append([_one_number(run) for run in runs])
             boxed += sum(map(len, runs))

@@ -18,16 +18,17 @@ CLEAR_LEAD = 0.7  # About one digit that reads well one way and not the other se
 MOST_COUNTED = 3  # digits of one field, so that one long misreading cannot outvote the rest
 UNREADABLE = 0.4  # A picture with a field below this, and no sure number, is tried turned.
 ONE_WAY_UP = set("23457")  # The other digits are digits upside down too.
-LEAST_PROOF = 1.2  # Turned, a letter may pass for one digit, so it takes more.
+# Turned, a letter may pass for one digit, so it takes more; upside down, many digits pass.
+LEAST_PROOF = {1: 1.2, 2: 1.7, 3: 1.2}
 GAIN = 2  # Most pictures are upright: turned, one must read this many times as well.
 ONE_LINE = 2  # A picture this many times as wide as high is a line of writing, never sideways.
 MARGIN = 0.25  # of a field's height, is kept around its picture
 
 
 def legibility(fields: Sequence[Field]) -> float:
-    """About how many digits were read rightly."""
+    """About how many digits were read rightly. A 0 does not count: it is one every way up."""
     return sum(
-        each.confidence * min(sum(map(str.isdigit, each.text)), MOST_COUNTED)
+        each.confidence * min(sum(digit in "123456789" for digit in each.text), MOST_COUNTED)
         for each in fields
         if UNKNOWN not in each.text
     )
@@ -48,7 +49,7 @@ def upright_lines(recogniser: Recogniser, photo: Photo, lines: Lines) -> tuple[L
     page = Cut(photo.pixels).scaled(photo.frame.shrunk_by)
     fields = [each for line in lines for each in line]
     as_read = [[_with_cut(each, page, page.zoom) for each in line] for line in lines], 0
-    numbers = [each for each in fields if len(each.items) > 1 and each.status == "ok"]
+    numbers = [each for each in fields if legibility([each]) > 1 and each.status == "ok"]
     is_readable = numbers or all(each.confidence >= UNREADABLE for each in fields)
     if is_readable or isinstance(recogniser, ObjectRecogniser):
         return as_read
@@ -56,7 +57,9 @@ def upright_lines(recogniser: Recogniser, photo: Photo, lines: Lines) -> tuple[L
     ways = {turn: read_cut(recogniser, page.turned(turn), photo.size) for turn in turns}
     scores = {turn: legibility([f for line in ways[turn] for f in line]) for turn in turns}
     best, *rivals = likely_turns(scores)
-    if scores[best] < max(LEAST_PROOF, GAIN * legibility(fields)):
+    # A number on its side falls into single signs, some of which look like digits.
+    as_numbers = [each for each in fields if len(each.items) > 1 or best == 2]
+    if scores[best] < max(LEAST_PROOF[best], GAIN * legibility(as_numbers)):
         return as_read
     found = ways[best]
     is_certain = not rivals and any(ONE_WAY_UP & set(f.text) for line in found for f in line)
