@@ -2,7 +2,7 @@
 
 import click
 
-from benchmarks import accuracy, interfaces, kernels, reading, serving, speed
+from benchmarks import accuracy, interfaces, kernels, reading, serving, sheets, speed
 
 
 @click.group(
@@ -18,6 +18,7 @@ from benchmarks import accuracy, interfaces, kernels, reading, serving, speed
         "scale": interfaces.scale,
         "data": interfaces.data,
         "reading": reading.main,
+        "tables": sheets.tables,
         "serve": serving.serve,
     },
     invoke_without_command=True,

@@ -3,6 +3,7 @@
 import functools
 from dataclasses import dataclass, field
 from itertools import product
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,6 +14,23 @@ from paddle_mnist.data.dataset import load_data
 
 NAMES = ("Amy", "Chen", "Dana", "Wang", "Hugh", "Mark", "Kate", "Yuan", "Fred", "Ruth")
 FILLS = ((250, 230, 140), (170, 205, 235), (180, 220, 170), (190, 190, 190))
+# For each kind of sheet: how its `Form` differs, and how its `snapshot` does.
+SHAPES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    "perspective": ({}, {"slant": 0.16}),
+    "curved": ({}, {"curve": 0.035}),
+    "tilted": ({}, {"angle": 33}),
+    "sideways": ({}, {"angle": 80}),
+    "upside down": ({}, {"angle": 187}),
+    "small": ({"thickness": 1}, {"zoom": 0.45}),
+    "hand-ruled": ({"wobble": 7, "rule": BIRO, "thickness": 3, "height": 80}, {}),
+    "coloured": ({"coloured": True}, {}),
+    "open sides": ({"open_sides": True}, {}),
+    "faint": ({"rule": (195, 195, 190), "thickness": 1}, {}),
+    "dashed": ({"dashed": True, "thickness": 1}, {}),
+    "thick": ({"thickness": 8}, {}),
+    "writing across the rules": ({"writing": 1.05}, {}),
+    "small writing in tall cells": ({"height": 170, "writing": 0.22}, {}),
+}
 
 
 @dataclass

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.handwriting import BIRO, on_desk, on_paper, photographed, ruled, write
-from benchmarks.score_sheets import Form, draw, marks, sheet_of, snapshot
+from benchmarks.score_sheets import SHAPES, Form, draw, marks, sheet_of, snapshot
 from paddle_mnist.pictures.grids import find_grids
 from paddle_mnist.pictures.grids.surroundings import find_surroundings
 
@@ -34,29 +34,17 @@ def with_merged_cells(form):
     return replace(form, merged=[(0, 1, 1, 3), (0, 0, 2, 1), (len(form.texts) - 1, 0, 1, 4)])
 
 
-SHAPES = {
-    "perspective": ({}, {"slant": 0.16}),
-    "curved": ({}, {"curve": 0.035}),
-    "tilted": ({}, {"angle": 33}),
-    "small": ({"thickness": 1}, {"zoom": 0.45}),
-    "hand-ruled": ({"wobble": 7, "rule": BIRO, "thickness": 3, "height": 80}, {}),
-    "coloured": ({"coloured": True}, {}),
-    "open sides": ({"open_sides": True}, {}),
-    "faint": ({"rule": (195, 195, 190), "thickness": 1}, {}),
-    "dashed": ({"dashed": True, "thickness": 1}, {}),
-    "thick": ({"thickness": 8}, {}),
-    "writing across the rules": ({"writing": 1.05}, {}),
-    "small writing in tall cells": ({"height": 170, "writing": 0.22}, {}),
-}
-
-
 @pytest.mark.parametrize("seed", [11, 12])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_cell_is_in_its_place(shape, seed):
     looks, view = SHAPES[shape]
     form = replace(marks(7, 5, seed), **looks)
     (grid,) = grids_of(snapshot(sheet_of(form, seed=seed)[0], seed=seed, **view))
-    assert written(grid) == filled(form)
+    expected = np.rot90(filled(form), round(view.get("angle", 0) / 90))
+    assert grid.owners.shape == expected.shape and len(grid.cells) == expected.size
+    assert np.all(written(grid) >= expected)
+    # A long stroke from the next cell may count as writing; the reader then judges it.
+    assert np.sum(written(grid) > expected) <= (form.writing > 1)
 
 
 @pytest.mark.parametrize("size", [(1, 5), (6, 1), (2, 2)])

@@ -34,7 +34,8 @@ class Cell:
         x, y, width, height = cv2.boundingRect(writing)
         # A lone dash has no height of its own to go by.
         room = round(ROOM * max(height, min(len(writing), width) / 2))
-        return self.cut.turned(quarters).part((x, y, width, height), room)
+        # A short minus or a point at either end is too small to count as writing.
+        return self.cut.turned(quarters).part((x - room // 2, y, width + room, height), room)
 
     def is_one_piece(self, quarters: int = 0) -> bool:
         """Whether it holds one line without a wide gap, and all of it."""
