@@ -1,6 +1,7 @@
 """From a Dataset to batches of tensors. Paddle's DataLoader would fetch them sample by sample."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -9,6 +10,7 @@ import paddle
 Batch = tuple[paddle.Tensor, paddle.Tensor]
 Change = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
+CPU = paddle.CPUPlace()
 PIXELS_AT_ONCE = 200_000  # About 250 MNIST pictures, whose activations still fit in the cache.
 FOR_ORDER, FOR_AUGMENTATION = 1, 2  # Keep the random numbers for the two purposes apart.
 
@@ -58,14 +60,28 @@ class TrainLoader:
             if self.augment:
                 random = np.random.default_rng([self.sampler.seed, FOR_AUGMENTATION, step])
                 images = self.augment(images, random)
-            yield paddle.to_tensor(images[self.share]), paddle.to_tensor(labels[self.share])
+            yield _as_tensors(images[self.share], labels[self.share])
         self.steps_left = self.steps_left[len(self) :]
 
 
-def fixed_batches(dataset: paddle.io.Dataset, indices: np.ndarray) -> list[Batch]:
-    """These samples in order, for validation."""
-    if not len(indices):
-        return []
-    at_once = max(1, PIXELS_AT_ONCE // dataset[indices[:1]][0].size)
-    batches = (dataset[indices[at : at + at_once]] for at in range(0, len(indices), at_once))
-    return [(paddle.to_tensor(images), paddle.to_tensor(labels)) for images, labels in batches]
+class ValidationLoader:
+    """These samples in order, as many at once as is quickest."""
+
+    def __init__(self, dataset: paddle.io.Dataset, indices: np.ndarray) -> None:
+        at_once = max(1, PIXELS_AT_ONCE // dataset[0][0].size)
+        self.dataset = dataset
+        self.batches = [indices[at : at + at_once] for at in range(0, len(indices), at_once)]
+
+    def __len__(self) -> int:
+        return len(self.batches)
+
+    def __iter__(self) -> Iterator[Batch]:
+        return (_as_tensors(*self.dataset[indices]) for indices in self.batches)
+
+
+def _as_tensors(images: np.ndarray, labels: np.ndarray) -> Batch:
+    if paddle.get_device() != "cpu":
+        return paddle.to_tensor(images), paddle.to_tensor(labels)
+    # These take over the arrays' memory, which `paddle.to_tensor` would copy.
+    wrap = partial(paddle.Tensor, place=CPU, zero_copy=True)
+    return wrap(value=np.ascontiguousarray(images)), wrap(value=np.ascontiguousarray(labels))

@@ -14,7 +14,7 @@ from paddle_mnist.checkpoint.predictor import NetworkPredictor, describe
 from paddle_mnist.data.augment import augment
 from paddle_mnist.data.dataset import IdxDataset
 from paddle_mnist.data.from_python import gather_data
-from paddle_mnist.data.loader import Change, StepSampler, TrainLoader, fixed_batches
+from paddle_mnist.data.loader import Change, StepSampler, TrainLoader, ValidationLoader
 from paddle_mnist.data.scaling import scaling_for_tones, to_input, to_pixels
 from paddle_mnist.data.splits import checksum, split
 from paddle_mnist.errors import UserError
@@ -102,7 +102,7 @@ class Setup:
             self._augmentation(),
             ranks.share,
         )
-        self.validation_loader = fixed_batches(self.dataset, self.splits.validation) or None
+        self.validation_loader = ValidationLoader(self.dataset, self.splits.validation) or None
 
     def _augmentation(self) -> Change | None:
         config = self.config

@@ -44,4 +44,5 @@ class Classification(Task):
 
 def mean_cross_entropy(scores: np.ndarray, labels: np.ndarray) -> float:
     own = scores[np.arange(len(labels)), labels.ravel()]
-    return float(log_sum_exp(scores).sum() - own.sum()) / len(labels)
+    by_class = np.ascontiguousarray(scores.T).T  # numpy sums along short rows slowly.
+    return float(log_sum_exp(by_class).sum() - own.sum()) / len(labels)
