@@ -68,6 +68,56 @@ def test_merged_cells():
     assert len(grid.cells) == 35 - 2 - 1 - 3
 
 
+def bold_frame(page):
+    return cv2.rectangle(page, (90, 90), (page.shape[1] - 90, len(page) - 90), (0, 0, 0), 4)
+
+
+def crease(page):
+    page[:, 330:332] = 0.88 * page[:, 330:332]
+    return page
+
+
+PAGES = {
+    "a bold frame around faint rules": ({"rule": (190, 190, 185), "thickness": 1}, bold_frame),
+    "a crease": ({}, crease),
+    "a hard shadow": ({}, lambda page: photographed(page, 0.55, 0.004, seed=2)),
+    "chalk on a board": ({}, lambda page: 255 - page),
+    "its frame cropped off": ({}, lambda page: page[94:-94, 94:-94]),
+    "very few pixels": ({}, lambda page: cv2.resize(page, None, None, 0.28, 0.28, cv2.INTER_AREA)),
+}
+
+
+@pytest.mark.parametrize("kind", PAGES)
+def test_what_happens_to_pages(kind):
+    looks, change = PAGES[kind]
+    form = replace(marks(7, 5, filled=1), **looks)
+    (grid,) = grids_of(change(sheet_of(form)[0]))
+    assert written(grid) == filled(form)
+
+
+def test_a_dark_heading_does_not_swallow_the_first_row():
+    form = marks(7, 5, filled=1)
+    page, (middles,) = sheet_of(form)
+    page[92:153, 92:-91] = (255 - page[92:153, 92:-91]) * 0.7 + (20, 40, 70)
+    (grid,) = grids_of(page)
+    found = [grid.cells[key].corners.mean(axis=0) for key in grid.owners[-6]]
+    np.testing.assert_allclose(found, middles[1], atol=4)
+
+
+def test_a_dense_register():
+    form = replace(marks(50, 14), widths=[110] * 14, height=44, thickness=1)
+    (grid,) = grids_of(snapshot(sheet_of(form)[0], zoom=0.7))
+    assert written(grid) == filled(form)
+
+
+def test_tall_ones_below_each_other_are_not_a_rule():
+    page, _ = sheet_of(Form([[""] * 3] * 12, [200] * 3))
+    for row, (top, bottom) in enumerate([(392, 390), (391, 388), (389, 391), (392, 390)], 2):
+        cv2.line(page, (top, 90 + 64 * row), (bottom, 154 + 64 * row), BIRO, 2, cv2.LINE_AA)
+    (grid,) = grids_of(page)
+    assert grid.owners.shape == (12, 3) and np.sum(written(grid)) == 4
+
+
 def test_several_tables_and_where_their_cells_are():
     page, middles = sheet_of(marks(6, 4, 1), marks(3, 5, 2))
     for grid, expected in zip(grids_of(page), middles, strict=True):

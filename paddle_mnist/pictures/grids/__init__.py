@@ -5,7 +5,7 @@ Holes only show where a table is and how it lies. Its rows and columns come from
 a stroke that splits a hole, or a gap that joins two, changes nothing.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -19,6 +19,8 @@ from paddle_mnist.pictures.grids.stationery import PEN_OVER_PAPER, is_stationery
 
 FEWEST_CELLS = 3  # Two may be one cell with a tall stroke in it, and read well as loose fields.
 FEWEST_EMPTY_CELLS = 6  # Fewer, with nothing in them, are a character such as 田, or a window.
+USED = 0.25  # An open column with writing in fewer of its cells is the margin of the paper.
+DARK_PAGE = 100  # of 255: a blackboard, or a screen in dark mode
 FEWEST_DRAWN = 3  # With fewer rows than this, a pen's frame relies on the paper's lines for rows.
 
 
@@ -30,10 +32,18 @@ class Grid:
     cells: dict[int, Cell]
     outline: np.ndarray  # [points, 2], in the picture
     angle: float  # of its rows, in quarter turns clockwise: from -0.5 to 0.5
+    is_light_on_dark: bool = False  # Its cells have been made dark on light.
 
 
 def find_grids(grey: np.ndarray) -> list[Grid]:
     """The tables of a uint8 picture, the largest first."""
+    grids = _dark_on_light(grey)
+    if not grids and np.median(grey[::8, ::8]) < DARK_PAGE:
+        return [replace(grid, is_light_on_dark=True) for grid in _dark_on_light(~grey)]
+    return grids
+
+
+def _dark_on_light(grey: np.ndarray) -> list[Grid]:
     search = Search(grey)
     grids: list[Grid] = []
     tried: list[np.ndarray] = []
@@ -75,8 +85,8 @@ def _to_grid(ruling: Ruling) -> Grid | None:
         cells[key] = contents.cell(points[corners], placed[corners])
 
     written = np.isin(owners, [key for key, cell in cells.items() if cell.writing is not None])
-    x0, x1 = _used(written.max(axis=0), bool(left), bool(right))
-    y0, y1 = _used(written.max(axis=1), bool(top), bool(bottom))
+    x0, x1 = _used(written.mean(axis=0) > USED, bool(left), bool(right))
+    y0, y1 = _used(written.mean(axis=1) > USED, bool(top), bool(bottom))
     owners = owners[y0:y1, x0:x1]
     cells = {key: cells[key] for key in np.unique(owners).tolist()}
     if len(cells) < (FEWEST_CELLS if written.any() else FEWEST_EMPTY_CELLS):
@@ -86,7 +96,7 @@ def _to_grid(ruling: Ruling) -> Grid | None:
 
 
 def _used(written: np.ndarray, starts_open: bool, ends_open: bool) -> tuple[int, int]:
-    """The range of columns to keep. An open one without writing is only the rules running on."""
+    """The range of columns to keep. An unused open one is only the rules running on."""
     return int(starts_open and not written[0]), len(written) - (ends_open and not written[-1])
 
 

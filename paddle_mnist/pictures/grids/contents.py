@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from paddle_mnist.pictures.cuts import Cut
-from paddle_mnist.pictures.grids.lattice import SHOWS_THROUGH
+from paddle_mnist.pictures.grids.lattice import SHOWS_THROUGH, runs
 from paddle_mnist.pictures.grids.ruling import Ruling
 from paddle_mnist.pictures.grids.tracing import labelled
 
@@ -40,11 +40,11 @@ class Cell:
     def is_one_piece(self, quarters: int = 0) -> bool:
         """Whether it holds one line without a wide gap, and all of it."""
         writing = self._turned(quarters)
-        lines = _runs(writing.max(axis=1))
+        lines = runs(writing.max(axis=1))
         heights = np.diff(lines).ravel()
         tall = [
             (left, right)
-            for left, right in _runs(writing.max(axis=0))
+            for left, right in runs(writing.max(axis=0))
             if 2 * np.count_nonzero(writing[:, left:right].any(axis=1)) > heights.max()
         ]
         gaps = np.diff(np.ravel(tall))[1::2]
@@ -113,8 +113,3 @@ class Contents:
         is_burr = touches & (shorter < SPECK / 2) & (longer < TAIL)
         ink.ravel()[inked] = ~((longer < SPECK) | is_tail | is_burr)[marks]
         return ink
-
-
-def _runs(is_on: np.ndarray) -> np.ndarray:
-    """[runs, 2]: where each run of ones starts and ends."""
-    return np.flatnonzero(np.diff(is_on, prepend=0, append=0)).reshape(-1, 2)

@@ -15,6 +15,8 @@ DASH_GAP = 7
 SMALLEST_CELL = 8  # Nothing smaller holds a digit that can be read.
 LEAST_HEIGHTS = 70  # of all holes together; a few small ones are the loops of digits
 CORNER_SLACK = 0.12  # How far a side may bulge, as a share of the cell's shorter side.
+CURVE = 0.02  # ... or, on curved paper, of its longer side
+BLUR = 3  # ... or in pixels
 LEAST_BOXY = 0.82  # of the rectangle around it; the loop of a 0 fills 0.79
 LEAST_HOLLOW = 0.6  # Writing that touches the rules takes up to 40% of a hole.
 LARGEST_CELL = 6  # A hole this many times as high as the usual one is a frame, or the sheet itself.
@@ -96,5 +98,5 @@ def _has_four_corners(hull: np.ndarray) -> bool:
     _, sides, _ = cv2.minAreaRect(hull)
     if min(sides) < SMALLEST_CELL or cv2.contourArea(hull) < LEAST_BOXY * sides[0] * sides[1]:
         return False
-    slack = max(3, CORNER_SLACK * min(sides))  # Blur alone rounds a corner off by 3 pixels.
+    slack = max(BLUR, CORNER_SLACK * min(sides), CURVE * max(sides))
     return len(cv2.approxPolyDP(hull, slack, closed=True)) == 4

@@ -8,6 +8,7 @@ from paddle_mnist.pictures.grids.tracing import Rule
 
 UNDRAWN = 0.3  # A wall with less of its rule's darkness than this is not there.
 LEAST_WALL = 0.7  # Nor is one that is seen on less of its length: that is writing in its place.
+LEAST_STUMP = 0.4  # Less is enough if it starts at a crossing, where nobody writes.
 
 
 def walls(dark: np.ndarray, rules: list[Rule], others: list[Rule]) -> np.ndarray:
@@ -18,8 +19,15 @@ def walls(dark: np.ndarray, rules: list[Rule], others: list[Rule]) -> np.ndarray
         along = dark[near, np.arange(dark.shape[1])].max(axis=0)
         # What was traced counts, and so does a stretch that was only too faint to be traced.
         there = rule.seen | (along > UNDRAWN * rule.usual_strength)
-        shares = np.diff(np.cumsum(there)[xs]) / np.maximum(np.diff(xs), 1)
-        drawn.append(shares > LEAST_WALL)
+        inked = np.concatenate([[0], np.cumsum(there)])
+        starts, ends = xs[:-1], np.maximum(xs[1:], xs[:-1])
+        end = (ends - starts) // 4
+        whole, first, last = (
+            (inked[to] - inked[since]) / np.maximum(to - since, 1)
+            for since, to in ((starts, ends), (starts, starts + end), (ends - end, ends))
+        )
+        is_stump = (np.maximum(first, last) > LEAST_WALL) & (whole > LEAST_STUMP)
+        drawn.append((whole > LEAST_WALL) | is_stump)
     return np.array(drawn)
 
 

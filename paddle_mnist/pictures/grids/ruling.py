@@ -9,14 +9,15 @@ import numpy as np
 from paddle_mnist.pictures.grids.flattening import Window, fit_warp
 from paddle_mnist.pictures.grids.holes import darkness, shorter_side
 from paddle_mnist.pictures.grids.lattice import REACH, crossings, open_borders, table_rules
-from paddle_mnist.pictures.grids.tracing import Rule, long_strokes, trace_rules
+from paddle_mnist.pictures.grids.tracing import Rule, labelled, long_strokes, trace_rules
 
 LARGEST_UNIT = 56  # pixels; a usual cell is flattened to at most this height, ample for reading
 WIDEST_STROKE = 0.4  # units
 RULE_BAND = 0.2  # units to each side of a rule's middle, within which a long stroke is that rule
 MOST_INK = 0.3  # Rules that are thicker than this, in units, are the strokes of a character.
+SHARP_EDGE = 80  # of 255: hardly a shadow takes this much light within two pixels
 FIRST_ROOM = 3  # units around the holes; enough to see whether the rules run on
-GROWTHS = 3  # Each doubles the window, so an eighth of a table is enough to find all of it.
+GROWTHS = 2  # Each makes the window five times as large, so a few cells lead to all the others.
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def find_ruling(grey: np.ndarray, holes: list[np.ndarray], floor: float = 0) -> 
             break
         at = ruling.corners.astype(np.float32)
         cells = np.stack([at[:-1, :-1], at[:-1, 1:], at[1:, 1:], at[1:, :-1]], axis=2)
-        room = np.ptp(at, axis=(0, 1)).max()
+        room = 2 * np.ptp(at, axis=(0, 1)).max()
         larger = _trace(grey, list(cells.reshape(-1, 4, 2)), unit, room, floor)
         if larger and larger.corners.size >= at.size:
             ruling = larger
@@ -78,9 +79,13 @@ def _trace(
     flat = window.render(grey)
     dark = darkness(flat, round(WIDEST_STROKE * unit))
     dark *= dark > floor
-    level = long_strokes(dark, unit)
-    plumb = cv2.transpose(long_strokes(cv2.transpose(dark), unit))
-    figure = _figure_at(window.from_picture(np.concatenate(holes)), level | plumb, unit)
+    points = window.from_picture(np.concatenate(holes))
+    level, plumb = long_strokes(dark, unit), long_strokes(cv2.transpose(dark), unit)
+    if (edges := _colour_edges(flat, points, unit)).any():
+        level = cv2.max(level, _only_level(edges, unit))
+        plumb = cv2.max(plumb, _only_level(cv2.transpose(edges), unit))
+    plumb = cv2.transpose(plumb)
+    figure = _figure_at(points, level | plumb, unit)
     across = trace_rules(level * figure, unit)
     down = trace_rules(cv2.transpose(plumb * figure), unit)
     across, down = table_rules(across, down, unit)
@@ -103,6 +108,24 @@ def _window_on(grey: np.ndarray, holes: list[np.ndarray], unit: float, room: flo
     zoom = min(1, LARGEST_UNIT / unit)
     width, height = ((high - low) * zoom).astype(int).tolist()
     return Window(warp, low, zoom, (width, height))
+
+
+def _colour_edges(flat: np.ndarray, points: np.ndarray, unit: float) -> np.ndarray:
+    """Between the holes, the edge of a dark cell counts as a rule: one drawn there is lost in it."""
+    paper = cv2.morphologyEx(
+        flat, cv2.MORPH_CLOSE, np.ones((round(WIDEST_STROKE * unit) | 1,) * 2, np.uint8)
+    )
+    lighter = cv2.dilate(paper, np.ones((5, 5), np.uint8))
+    edges = cv2.divide(cv2.subtract(lighter, paper), lighter, scale=255)
+    inside = cv2.fillConvexPoly(np.zeros_like(flat), cv2.convexHull(points.astype(np.int32)), (1,))
+    return edges * inside * (edges > SHARP_EDGE)
+
+
+def _only_level(edges: np.ndarray, unit: float) -> np.ndarray:
+    """The edge of a hard shadow runs askew."""
+    strokes = long_strokes(edges, unit)
+    labels, boxes = labelled(strokes)
+    return strokes * (boxes[:, 3] < WIDEST_STROKE * unit)[labels]
 
 
 def _figure_at(points: np.ndarray, strokes: np.ndarray, unit: float) -> np.ndarray:

@@ -27,6 +27,7 @@ class Surroundings:
 
 
 def find_surroundings(grey: np.ndarray, grids: list[Grid]) -> Surroundings:
+    grey = ~grey if grids[0].is_light_on_dark else grey
     size = grey.shape[::-1]
     mask = np.zeros_like(grey)
     for grid in grids:
