@@ -91,7 +91,7 @@ def test_a_number_across_a_wall_is_not_sure():
 
 
 def test_a_row_of_boxes_is_also_one_field():
-    reading = pm.read(filled_in([[*"310274", ""]], width=70, height=80)[0])
+    reading = pm.read(filled_in([[*"310274", ""]], width=95, height=85)[0])
     assert reading.text == reading.fields[0].text == "310274"
     assert reading.tables[0].texts == [[*"310274", ""]]
     assert pm.read(filled_in([[*"310274"]])[0]).fields == []

@@ -198,12 +198,12 @@ def _boxed_numbers(table: Table) -> tuple[Lines, bool]:
     def is_boxed(cell: Field) -> bool:
         assert cell.cut
         height, width = cell.cut.pixels.shape
-        return cell.status != "blank" and len(cell.text) <= 1 and width < WIDEST_BOX * height
+        return cell.status != "blank" and width < WIDEST_BOX * height
 
     lines, boxed = [], 0
     for row in table.rows:
         runs = [list(run) for is_run, run in groupby(row, is_boxed) if is_run]
-        runs = [run for run in runs if any(cell.items for cell in run)]
+        runs = [run for run in runs if _are_digits(run)]
         if sum(map(len, runs)) >= FEWEST_BOXES:
             lines.append([_one_number(run) for run in runs])
             boxed += sum(map(len, runs))
@@ -212,10 +212,15 @@ def _boxed_numbers(table: Table) -> tuple[Lines, bool]:
     return (lines, is_all and boxed > 0) if is_all or len(table.rows) == 1 else ([], False)
 
 
+def _are_digits(boxes: list[Field]) -> bool:
+    return sum(len(box.text) == 1 and box.text.isdigit() for box in boxes) > len(boxes) / 2
+
+
 def _one_number(boxes: list[Field]) -> Field:
     cuts = [box.cut for box in boxes if box.cut]
     height = min(len(cut.pixels) for cut in cuts)
     pixels = np.hstack([cut.pixels[:height] for cut in cuts])
     length = cuts[-1].corners()[1] - cuts[0].origin
     steps = np.array([length / pixels.shape[1], cuts[0].steps[1]])
-    return replace(joined(boxes), cut=Cut(pixels, cuts[0].origin, steps))
+    number = replace(joined(boxes), cut=Cut(pixels, cuts[0].origin, steps))
+    return number if len(number.text) == len(boxes) else doubted(number)

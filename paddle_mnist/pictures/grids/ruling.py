@@ -111,7 +111,7 @@ def _window_on(grey: np.ndarray, holes: list[np.ndarray], unit: float, room: flo
 
 
 def _colour_edges(flat: np.ndarray, points: np.ndarray, unit: float) -> np.ndarray:
-    """Between the holes, the edge of a dark cell counts as a rule: one drawn there is lost in it."""
+    """Between the holes, the edge of a dark cell counts as a rule, which it would hide."""
     paper = cv2.morphologyEx(
         flat, cv2.MORPH_CLOSE, np.ones((round(WIDEST_STROKE * unit) | 1,) * 2, np.uint8)
     )
