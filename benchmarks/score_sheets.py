@@ -182,7 +182,7 @@ def _fill(
         ink, colour = _by_hand(text, random), form.pen
         scale = min(form.writing * form.height / 20, 0.95 * room / ink.shape[1])
         ink = cv2.resize(ink, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
-        ink = cv2.convertScaleAbs(cv2.subtract(ink, np.full_like(ink, 110)), alpha=2.2)
+        ink = cv2.convertScaleAbs(cv2.subtract(ink, np.full_like(ink, 70)), alpha=1.8)
         free = (room - ink.shape[1]) / 3, 0.1 * form.height
         middle = tuple(middle + random.uniform(-1, 1, 2) * free)
     left, top = np.subtract(middle, np.divide(ink.shape[::-1], 2)).astype(int)

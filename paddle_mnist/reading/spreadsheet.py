@@ -5,11 +5,12 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from paddle_mnist.errors import UserError
 from paddle_mnist.files import write_atomically
@@ -19,16 +20,23 @@ HEADINGS = ("file", "page", "table", "row", "status", "note")
 # More than 9 digits are an ID, not an amount. After a comma, three digits may be thousands.
 NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]{0,8}))(?:\.([0-9]{1,6})|,([0-9]{1,2}))?(%?)")
 FORMULA = re.compile(r"(?!-[0-9]+([.,][0-9]+)?%?\Z)\s*[-=+@].|[\t\r]", re.DOTALL)
-UNSURE_FILL = "#FFE699"
-PICTURE_SIZE = 150, 28  # pixels on the screen; twice as many are stored, for zooming in
+TO_CHECK, WORDS = "#FFE066", "#FFF8DC"  # Unsure cells are yellow; names and headings, pale.
+PICTURE_SIZE, PADDING = (160, 32), 3  # pixels on the screen
+SHARPNESS = 2  # So many times as many are stored, for zooming in.
+MOST_LETTERS = 50  # A column is no wider.
+
+
+class _Picture(NamedTuple):
+    png: bytes
+    width: int
 
 
 @dataclass(frozen=True)
 class _Row:
     place: list[str | int]  # a value for each of the headings
     texts: list[str] = field(default_factory=list)
-    unsure: Sequence[int] = ()  # indices into `texts`, as are the keys below
-    pictures: dict[int, bytes] = field(default_factory=dict)
+    fills: dict[int, str] = field(default_factory=dict)  # by index into `texts`, as below
+    pictures: dict[int, _Picture] = field(default_factory=dict)
 
 
 def sheet_rows(readings: Iterable[Reading] | Reading) -> list[list[str | int]]:
@@ -80,13 +88,14 @@ def _rows(readings: Iterable[Reading] | Reading, with_pictures: bool) -> Iterato
         is_written = any(cell.text for cell in cells)
         status = "unsure" if doubts else "ok" if is_written else "blank"
         note = f"check {' '.join(f'c{at + 1}' for at in doubts)}" if doubts else ""
-        unsure = [at for at, cell in enumerate(cells) if cell.status == "unsure"]
+        fills = {at: WORDS for at, cell in enumerate(cells) if cell.status == "unsure"}
+        fills |= dict.fromkeys(doubts, TO_CHECK)
         pictures = {
-            at: _png(cell.cut.pixels)
+            at: _thumbnail(cell.cut.pixels)
             for at, cell in enumerate(cells)
             if with_pictures and cell.cut and UNKNOWN in cell.text
         }
-        return _Row([*place, status, note], [cell.text for cell in cells], unsure, pictures)
+        return _Row([*place, status, note], [cell.text for cell in cells], fills, pictures)
 
     for reading in [readings] if isinstance(readings, Reading) else readings:
         page: list[str | int] = [_printable(reading.path or ""), reading.page]
@@ -114,12 +123,13 @@ def _as_lists(rows: list[_Row]) -> list[list[str | int]]:
     return [headings, *([*r.place, *r.texts, *[""] * (width - len(r.texts))] for r in rows)]
 
 
-def _png(pixels: np.ndarray) -> bytes:
-    image, file = Image.fromarray(pixels), io.BytesIO()
-    scale = 2 * min(PICTURE_SIZE[0] / image.width, PICTURE_SIZE[1] / image.height)
-    size = max(1, round(scale * image.width)), max(1, round(scale * image.height))
-    image.convert("L").resize(size).save(file, "PNG", compress_level=1)
-    return file.getvalue()
+def _thumbnail(pixels: np.ndarray) -> _Picture:
+    image, file = Image.fromarray(pixels).convert("L"), io.BytesIO()
+    scale = min(PICTURE_SIZE[0] / image.width, PICTURE_SIZE[1] / image.height)
+    width, height = (max(1, round(scale * side)) for side in image.size)
+    sharp = image.resize((SHARPNESS * width, SHARPNESS * height))
+    ImageOps.autocontrast(sharp, cutoff=(1, 40)).save(file, "PNG", compress_level=1)
+    return _Picture(file.getvalue(), width)
 
 
 def _xlsx(rows: list[_Row]) -> bytes:
@@ -127,44 +137,60 @@ def _xlsx(rows: list[_Row]) -> bytes:
 
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet, styles = book.add_worksheet("readings"), {}
 
-        def style(shown: str, is_unsure: bool = False) -> Any:
-            if (shown, is_unsure) not in styles:
-                fill = {"bg_color": UNSURE_FILL} if is_unsure else {}
-                styles[shown, is_unsure] = book.add_format(
-                    {"num_format": shown, "valign": "vcenter", **fill}
-                )
-            return styles[shown, is_unsure]
+        @cache
+        def style(shown: str = "General", fill: str | None = None, bold: bool = False) -> Any:
+            looks = {"num_format": shown, "align": "center", "valign": "vcenter", "bold": bold}
+            return book.add_format(looks | ({"bg_color": fill} if fill else {}))
 
-        headings, *values = _as_lists(rows)
-        sheet.write_row(0, 0, headings, book.add_format({"bold": True, "bottom": 1}))
+        sheet = book.add_worksheet("readings")
+        headings, widths = _as_lists(rows)[0], _widths(rows)
+        sheet.write_row(0, 0, headings, style(bold=True))
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(rows), len(headings) - 1)
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-        for x, column in enumerate(zip(headings, *values, strict=True)):
-            longest = min(max(len(str(value).encode("gbk", "replace")) for value in column), 40)
-            has_pictures = any(x - len(HEADINGS) in row.pictures for row in rows)
-            sheet.set_column_pixels(
-                x, x, max(28 + 7 * longest, has_pictures * (PICTURE_SIZE[0] + 4))
-            )
+        for x, width in enumerate(widths):
+            sheet.set_column_pixels(x, x, width)
         for y, row in enumerate(rows, 1):
             for x, value in enumerate(row.place):
-                if value != "":
-                    write = sheet.write_number if isinstance(value, int) else sheet.write_string
-                    write(y, x, value, style("General"))
+                _write(sheet, y, x, value, style())
             for at, text in enumerate(row.texts):
-                x, (number, shown) = len(HEADINGS) + at, _as_number(text)
-                write = sheet.write_string if number is None else sheet.write_number
-                write = write if text else sheet.write_blank
-                write(y, x, text if number is None else number, style(shown, at in row.unsure))
+                number, shown = _as_number(text)
+                content = text if number is None else number
+                _write(sheet, y, len(HEADINGS) + at, content, style(shown, row.fills.get(at)))
             for at, picture in row.pictures.items():
-                sheet.set_row_pixels(y, PICTURE_SIZE[1] + 4)
-                options = {"x_scale": 0.5, "y_scale": 0.5, "x_offset": 2, "y_offset": 2}
-                # Position 1 makes the picture go with its row when rows are sorted or filtered.
-                options |= {"object_position": 1, "image_data": io.BytesIO(picture)}  # type: ignore[dict-item]
-                sheet.insert_image(y, len(HEADINGS) + at, "cell.png", options)
+                x = len(HEADINGS) + at
+                sheet.set_row_pixels(y, PICTURE_SIZE[1] + 2 * PADDING)
+                placing = {
+                    "image_data": io.BytesIO(picture.png),
+                    "x_scale": 1 / SHARPNESS,
+                    "y_scale": 1 / SHARPNESS,
+                    "x_offset": (widths[x] - picture.width) // 2,
+                    "y_offset": PADDING,
+                    "object_position": 1,  # It goes with its row when rows are sorted or filtered.
+                }
+                sheet.insert_image(y, x, "cell.png", placing)
     return file.getvalue()
+
+
+def _write(sheet: Any, y: int, x: int, value: str | float, style: Any) -> None:
+    """XlsxWriter's own `write` would make formulas and links of some texts."""
+    if value == "":
+        sheet.write_blank(y, x, None, style)
+    else:
+        (sheet.write_string if isinstance(value, str) else sheet.write_number)(y, x, value, style)
+
+
+def _widths(rows: list[_Row]) -> list[int]:
+    """In pixels, with room for the filter's button. A Chinese character is two letters wide."""
+    columns = zip(*_as_lists(rows), strict=True)
+    letters = [max(len(str(value).encode("gbk", "replace")) for value in each) for each in columns]
+    widths = [24 + 7 * min(count, MOST_LETTERS) for count in letters]
+    for row in rows:
+        for at, picture in row.pictures.items():
+            x = len(HEADINGS) + at
+            widths[x] = max(widths[x], picture.width + 2 * PADDING)
+    return widths
 
 
 def _as_number(text: str) -> tuple[float | None, str]:
