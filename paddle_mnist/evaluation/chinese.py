@@ -143,6 +143,6 @@ CHINESE = {
     "Shared settings": "相同的设置",
     # Inside a network
     "What each layer makes of the picture": "图片经过每一层之后的样子",
-    "Weights of layer {}: red adds, blue subtracts": "{} 层的权重：红色为正，蓝色为负",
+    "The first layer's weights: red adds, blue subtracts": "第一层的权重：红色为正，蓝色为负",
     "Red ink speaks for the answer, blue against it": "红色的笔画支持这个答案，蓝色的反对",
 }

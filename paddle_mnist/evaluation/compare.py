@@ -228,6 +228,8 @@ def _label(trials: Sequence[Trial], differing: Sequence[str]) -> None:
             for label, trial in zip(labels, trials, strict=True)
         ]
         labels = longer if len(set(longer)) > len(set(labels)) else labels
+    if len(trials) == 1 and len(trials[0].configs) > 1:  # Only the seeds differ.
+        labels = [(setting_label("model", trials[0].settings["model"]),)]
     names = _run_names([next(iter(trial.configs)) for trial in trials])
     for trial, label, name in zip(trials, labels, names, strict=True):
         trial.label = ", ".join(label if label and labels.count(label) == 1 else [*label, name])

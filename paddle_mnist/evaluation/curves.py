@@ -45,8 +45,10 @@ def comparison_chart(
         _plot(both, validations, "loss", color=colour)
         _plot(accuracy, validations, "accuracy", color=colour)
     accuracy.yaxis.set_major_formatter(PercentFormatter(1))
-    for axes in (training, both):
-        _spread_small_losses(axes)
+    _spread_small_losses(training)
+    # The first steps' high losses would squeeze what this panel is for: a validation that turns up.
+    later = [y for line in both.lines[1::2] for y in _without_start(line.get_ydata())]
+    both.set_ylim(0, 1.5 * max(later, default=0) or None)
 
     key = chart.panel(0.1, 0.1, place=1)
     key.set_axis_off()
@@ -81,6 +83,10 @@ def _plot(
     if band and len(runs) > 1:
         lowest, highest = values.min(axis=0), values.max(axis=0)
         axes.fill_between(steps, lowest, highest, color=style["color"], alpha=0.15, linewidth=0)
+
+
+def _without_start(values: Any) -> Any:
+    return values[len(values) // 10 :]
 
 
 def _spread_small_losses(axes: Axes) -> None:

@@ -51,7 +51,8 @@ class Inspection(Trace):
         layers = [layer for layer in self if layer.kind not in ONLY_RESHAPE]
         chosen = np.unique(np.linspace(0, len(layers) - 1, LAYERS_SHOWN).round().astype(int))
         layers = [layers[k] for k in chosen]
-        names = letters.names([layer.name for layer in layers], range(len(layers)), 1.4)
+        paths = list(dict.fromkeys(layer.name for layer in layers))  # One may run twice.
+        names = letters.names(paths, range(len(paths)), 1.4)
         chart = new_chart(8.8, 0.8 * len(layers) + TITLE_ROOM + 0.3)
         frame = chart.panel(left=1.6, bottom=0.3)
         frame.set_axis_off()
@@ -59,7 +60,9 @@ class Inspection(Trace):
         for row, layer in enumerate(layers):
             box = (0, 1 - (row + 0.93) / len(layers), 1, 0.86 / len(layers))
             axes, values = frame.inset_axes(box, anchor="W"), layer.first
-            name = f"{names[row]}\n{layer.kind}" if row else letters.say("input")
+            name = (
+                f"{names[paths.index(layer.name)]}\n{layer.kind}" if row else letters.say("input")
+            )
             label = f"{name}\n{'×'.join(map(str, values.shape))}"
             middle = box[1] + box[3] / 2
             frame.text(-0.015, middle, label, ha="right", va="center", size=9, **letters.style)
@@ -95,8 +98,7 @@ class Inspection(Trace):
         is_only_layer = sum(layer.parameters > 0 for layer in self) == 1
         are_templates = is_only_layer and len(kernels) == len(self.class_names)
         captions = letters.names(self.class_names, shown, 1).values() if are_templates else []
-        (name,) = letters.names([name or type(layers[name]).__name__], [0], 2).values()
-        title = letters.say("Weights of layer {}: red adds, blue subtracts", name)
+        title = letters.say("The first layer's weights: red adds, blue subtracts")
         pictures = _coloured(kernels[: len(shown)])
         enlarged = pictures.repeat(zoom := ceil(28 / kernels.shape[2]), 1).repeat(zoom, 2)
         columns = 5 if len(shown) <= 10 or len(shown) == 20 else 8
@@ -110,17 +112,15 @@ class Inspection(Trace):
             raise UserError("Only a classifier's answer can be traced back to pixels.")
         answers = model.probabilities(images).argmax(axis=1)
         names = letters.names(model.info.class_names, set(answers), 0.95)
-        painted = []
-        for image in images:
+        pairs, captions = [], []
+        for image, answer in zip(images, answers, strict=True):
             ink = np.abs(image - _paper(image)) / 255  # Wiping bare paper changes nothing.
             colours = _coloured((saliency(model, image) * ink)[None])[0]
-            painted.append(colours * (1 - 0.15 * ink[..., None]))
-        columns = max(len(images), 4)  # The title needs that much room.
-        grey = np.stack([images] * 3, axis=-1)
-        blanks = np.full((columns - len(images), *grey.shape[1:]), 255)
-        pictures = np.concatenate([grey, blanks, painted]).astype(np.uint8)
+            pairs += [np.dstack([image] * 3), colours * (1 - 0.15 * ink[..., None])]
+            captions += ["", f"→ {names[answer]}"]
         title = letters.say("Red ink speaks for the answer, blue against it")
-        return picture_sheet(pictures, [f"→ {names[k]}" for k in answers], title, letters, columns)
+        columns = 8 if len(images) > 2 else 4
+        return picture_sheet(np.array(pairs, np.uint8), captions, title, letters, columns)
 
 
 def saliency(model: Predictor, image: np.ndarray) -> np.ndarray:
