@@ -61,6 +61,13 @@ def test_a_broken_pdf_does_not_stop_the_rest():
     assert "cannot be read" in broken.message
 
 
+def test_a_pdf_that_needs_a_password_says_so():
+    keys = b"/O<%s>/U<%s>" % (b"11" * 32, b"22" * 32)
+    lock = b"/Encrypt<</Filter/Standard/V 1/R 2/P -4%s>>/Root" % keys
+    (reading,) = pm.read_all(document("PDF").replace(b"/Root", lock))
+    assert "needs a password" in reading.message
+
+
 def test_no_file_of_a_folder_is_skipped_without_a_word(caplog, monkeypatch):
     Path("pile/.cache").mkdir(parents=True)
     Path("pile/b.PDF").write_bytes(document("PDF"))

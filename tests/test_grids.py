@@ -142,7 +142,7 @@ def test_small_writing_that_sits_on_a_rule_is_not_lost():
 
 
 @pytest.mark.parametrize("squared", [False, True])
-@pytest.mark.parametrize("pitch", [24, 45, 80])
+@pytest.mark.parametrize("pitch", [14, 24, 45, 80])
 def test_lined_and_squared_paper_are_not_tables(pitch, squared):
     page = on_paper(write("3.1411\n1908 41"), ruled(pitch=pitch, squared=squared, tilt=2))
     assert grids_of(photographed(on_desk(page))) == []

@@ -27,7 +27,7 @@ def filled_in(texts, width=220, height=90, margin=90):
 
 def written_on(page, text, middle, height=44):
     size = page.shape[1::-1]
-    return on_paper(write(text, size, height, at=np.divide(middle, size)), page)
+    return on_paper(write(text, size, height, at=np.divide(middle, size), pen=0.1), page)
 
 
 def test_cells_keep_their_rows_and_columns():

@@ -47,7 +47,9 @@ def _opened(source: Path | bytes) -> Iterator[Any]:
         try:
             document = pypdfium2.PdfDocument(source)
         except pypdfium2.PdfiumError as error:
-            if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
+            # The code may be that of an earlier file, so this one must say that it is encrypted.
+            content = source if isinstance(source, bytes) else source.read_bytes()
+            if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD and b"/Encrypt" in content:
                 raise Locked from None
             raise
         with closing(document):

@@ -15,7 +15,11 @@ from paddle_mnist.pictures.grids.holes import Search
 from paddle_mnist.pictures.grids.lattice import crossings
 from paddle_mnist.pictures.grids.places import merge, walls
 from paddle_mnist.pictures.grids.ruling import Ruling, find_ruling
-from paddle_mnist.pictures.grids.stationery import PEN_OVER_PAPER, is_stationery
+from paddle_mnist.pictures.grids.stationery import (
+    PEN_OVER_PAPER,
+    is_stationery,
+    patch_of_graph_paper,
+)
 
 FEWEST_CELLS = 3  # Two may be one cell with a tall stroke in it, and read well as loose fields.
 FEWEST_EMPTY_CELLS = 6  # Fewer, with nothing in them, are a character such as 田, or a window.
@@ -48,7 +52,12 @@ def _dark_on_light(grey: np.ndarray) -> list[Grid]:
     grids: list[Grid] = []
     tried: list[np.ndarray] = []
     for holes in search.figures() + search.figures(dashed=True):
-        if _lies_in(holes[len(holes) // 2], tried) or not (ruling := find_ruling(grey, holes)):
+        if _lies_in(holes[len(holes) // 2], tried):
+            continue
+        if patch := patch_of_graph_paper(holes):
+            tried.append(cv2.convexHull(np.concatenate(holes)))
+        ruling = find_ruling(grey, patch, growths=0) if patch else find_ruling(grey, holes)
+        if not ruling:
             continue
         tried.append(_rim(ruling.corners))
         for grid in _drawn_over(ruling, search, grey) or filter(None, [_to_grid(ruling)]):
@@ -62,7 +71,11 @@ def _drawn_over(paper: Ruling, search: Search, grey: np.ndarray) -> list[Grid]:
     if not any(paper.borders):
         return []
     floor = PEN_OVER_PAPER * paper.strength
-    rulings = (find_ruling(grey, holes, floor) for holes in search.figures(floor))
+    rulings = (
+        find_ruling(grey, holes, floor)
+        for holes in search.figures(floor)
+        if not patch_of_graph_paper(holes)
+    )
     grids = (_to_grid(ruling) for ruling in rulings if ruling)
     return [grid for grid in grids if grid and min(grid.owners.shape) >= FEWEST_DRAWN]
 

@@ -22,7 +22,7 @@ LEAST_HOLLOW = 0.6  # Writing that touches the rules takes up to 40% of a hole.
 LARGEST_CELL = 6  # A hole this many times as high as the usual one is a frame, or the sheet itself.
 LEAST_FILLED = 0.15  # Holes that fill less of the space between them are chance, as in a weave.
 LEAST_AGREEMENT = 0.7  # of their angles, out of 1; perspective spreads them by some 10 degrees
-MOST_FIGURES = 40  # are tried on one page, the largest first
+MOST_FIGURES = 150  # are tried on one page, the largest first
 
 
 def darkness(grey: np.ndarray, widest: int) -> np.ndarray:
@@ -50,9 +50,9 @@ class Search:
         shrink = max(1, (grey.size / SEARCHED_PIXELS) ** 0.5)
         size = [max(1, round(side / shrink)) for side in grey.shape[::-1]]
         self._scale = np.divide(grey.shape[::-1], size, dtype=np.float32)
-        small = cv2.resize(
-            grey, size, interpolation=cv2.INTER_AREA if shrink > 2 else cv2.INTER_LINEAR
-        )
+        if shrink > 1.4:  # Sampling alone would skip thin rules, and averaging areas is slow.
+            grey = cv2.blur(grey, (round(shrink + 0.1),) * 2)
+        small = cv2.resize(grey, size)
         self._dark = darkness(small, THICKEST_RULE)
 
     def figures(self, floor: float = 0, dashed: bool = False) -> list[list[np.ndarray]]:

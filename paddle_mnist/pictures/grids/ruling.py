@@ -53,11 +53,13 @@ class Ruling:
         return self.window.to_picture(points.reshape(-1, 2)).reshape(points.shape)
 
 
-def find_ruling(grey: np.ndarray, holes: list[np.ndarray], floor: float = 0) -> Ruling | None:
+def find_ruling(
+    grey: np.ndarray, holes: list[np.ndarray], floor: float = 0, growths: int = GROWTHS
+) -> Ruling | None:
     """The rules around these holes, counting only what is darker than `floor`."""
     unit = float(np.percentile([shorter_side(hole) for hole in holes], 30))
     ruling = _trace(grey, holes, unit, FIRST_ROOM * unit, floor)
-    for _ in range(GROWTHS):  # Rules that run on may lead to cells whose holes were not found.
+    for _ in range(growths):  # Rules that run on may lead to cells whose holes were not found.
         if not ruling or not any(ruling.borders):
             break
         at = ruling.corners.astype(np.float32)

@@ -1,5 +1,6 @@
 """Telling a table from lined or squared paper that has been written on."""
 
+import cv2
 import numpy as np
 
 from paddle_mnist.pictures.grids.lattice import REACH, crossings, overhangs
@@ -14,6 +15,18 @@ SQUARE = 1.35  # In perspective, the sides of squared paper's squares differ up 
 MOSTLY_SQUARES = 0.5  # of its width, where there is no frame; margins and strokes cut up the rest
 ONLY_SQUARES = 0.95  # With a frame, one wide column for names makes squares a table.
 MOST_SQUARES = 15  # A frame around more equal squares than this, both ways, is graph paper.
+WIDE, FEWEST_WIDE = 1.8, 0.01  # A register has a cell this wide, for a name, in every hundred.
+
+
+def patch_of_graph_paper(holes: list[np.ndarray]) -> list[np.ndarray]:
+    """A few of the holes, if they are plainly graph paper: tracing all of it would take long."""
+    if len(holes) <= MOST_SQUARES**2:
+        return []
+    middles, sides, _ = zip(*map(cv2.minAreaRect, holes), strict=True)
+    if np.mean(np.max(sides, axis=1) > WIDE * np.min(sides, axis=1)) > FEWEST_WIDE:
+        return []
+    distances = abs(middles - np.median(middles, axis=0)).max(axis=1)
+    return [holes[index] for index in np.argsort(distances)[: MOST_SQUARES**2 // 2]]
 
 
 def is_stationery(ruling: Ruling) -> bool:
