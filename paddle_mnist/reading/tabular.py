@@ -147,7 +147,7 @@ class _Cells:
     def _vetted(self, field: Field, cell: Cell, quarters: int) -> Field:
         """The network sees only a crop. What lies around it may speak against the reading."""
         if not field.text:
-            return doubted(field) if cell.is_bold else field
+            return replace(field, text=UNKNOWN, confidence=0) if cell.is_bold else field
         x, y, width, height = enclosing([item.box for item in field.items] or [field.box])
         right, bottom = self.size
         is_cut_off = min(x, y, right - x - width, bottom - y - height) <= 0

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from paddle_mnist.errors import UserError
+from paddle_mnist.pictures.boxes import enclosing
 from paddle_mnist.pictures.cuts import Cut, box_around
 from paddle_mnist.pictures.decode import Photo
 from paddle_mnist.reading.recogniser import Recogniser
@@ -16,12 +17,13 @@ Lines = list[list[Field]]
 
 CLEAR_LEAD = 0.7  # About one digit that reads well one way and not the other settles it.
 MOST_COUNTED = 3  # digits of one field, so that one long misreading cannot outvote the rest
-UNREADABLE = 0.4  # A picture with a field below this, and no sure number, is tried turned.
+UNREADABLE = 0.15  # Turned writing reads as "?", or with less confidence than this.
 ONE_WAY_UP = set("23457")  # The other digits are digits upside down too.
 # Turned, a letter may pass for one digit, so it takes more; upside down, many digits pass.
 LEAST_PROOF = {1: 1.2, 2: 1.7, 3: 1.2}
 GAIN = 2  # Most pictures are upright: turned, one must read this many times as well.
-ONE_LINE = 2  # A picture this many times as wide as high is a line of writing, never sideways.
+TALL = 1.2  # Writing that is this many times as high as wide may be a line on its side,
+FEWEST_ON_A_PAGE = 3  # ... and so many fields may be several such lines.
 MARGIN = 0.25  # of a field's height, is kept around its picture
 
 
@@ -49,11 +51,8 @@ def upright_lines(recogniser: Recogniser, photo: Photo, lines: Lines) -> tuple[L
     page = Cut(photo.pixels).scaled(photo.frame.shrunk_by)
     fields = [each for line in lines for each in line]
     as_read = [[_with_cut(each, page, page.zoom) for each in line] for line in lines], 0
-    numbers = [each for each in fields if legibility([each]) > 1 and each.status == "ok"]
-    is_readable = numbers or all(each.confidence >= UNREADABLE for each in fields)
-    if is_readable or isinstance(recogniser, ObjectRecogniser):
+    if isinstance(recogniser, ObjectRecogniser) or not (turns := _worth_trying(fields)):
         return as_read
-    turns = (2,) if photo.size[0] > ONE_LINE * photo.size[1] else (1, 2, 3)
     ways = {turn: read_cut(recogniser, page.turned(turn), photo.size) for turn in turns}
     scores = {turn: legibility([f for line in ways[turn] for f in line]) for turn in turns}
     best, *rivals = likely_turns(scores)
@@ -64,6 +63,18 @@ def upright_lines(recogniser: Recogniser, photo: Photo, lines: Lines) -> tuple[L
     found = ways[best]
     is_certain = not rivals and any(ONE_WAY_UP & set(f.text) for line in found for f in line)
     return found if is_certain else [list(map(doubted, line)) for line in found], 90 * best
+
+
+def _worth_trying(fields: list[Field]) -> list[int]:
+    """The turns that the writing's shape allows, unless it reads well enough as it is."""
+    if not fields or any(legibility([each]) > 1 and each.status == "ok" for each in fields):
+        return []
+    _, _, width, height = enclosing([each.box for each in fields])
+    is_lost = min(each.confidence for each in fields) < UNREADABLE
+    is_page = len(fields) >= FEWEST_ON_A_PAGE
+    is_column = height > TALL * width and (len(fields) > 1 or is_lost)
+    sideways = [1, 3] if is_column or (is_lost and is_page) else []
+    return [*sideways, 2] if is_lost and (is_page or width > height) else sideways
 
 
 def read_cut(recogniser: Recogniser, cut: Cut, size: tuple[int, int]) -> Lines:
