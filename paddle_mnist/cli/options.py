@@ -3,8 +3,8 @@
 import gc
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,13 +29,8 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            # Paddle's import makes 200,000 lasting objects; collecting among them only costs time.
-            gc.disable()
-            try:
+            with lasting_objects():
                 runtime.start()
-            finally:
-                gc.freeze()
-                gc.enable()
             signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Paddle would report it as a crash.
             return super().invoke(ctx)
         except Stopped as stopped:
@@ -50,6 +45,17 @@ class Command(click.Command):
             raise
         except (UserError, OSError) as error:
             raise click.ClickException(str(error)) from None
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """Paddle's import makes 200,000 lasting objects; collecting among them only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def command_line(command: str, *arguments: object) -> str:

@@ -5,7 +5,13 @@ from typing import Any
 
 import click
 
-from paddle_mnist.cli.options import INTERRUPTED, Command, command_line, language_option
+from paddle_mnist.cli.options import (
+    INTERRUPTED,
+    Command,
+    command_line,
+    language_option,
+    lasting_objects,
+)
 from paddle_mnist.errors import Stopped, UserError
 from paddle_mnist.runtime import is_writing_rank
 
@@ -42,8 +48,10 @@ WATCH = "visualdl --logdir log --disable-telemetry"
 @language_option
 def train(override: tuple[str, ...], sweep: tuple[str, ...], **flags: Any) -> None:
     """Train a model, test it once, and write a run folder with charts and a report."""
-    from paddle_mnist import api
-    from paddle_mnist.recipes import parse_override
+    with lasting_objects():
+        import paddle_mnist.runs.run  # noqa: F401 (It brings matplotlib and VisualDL.)
+        from paddle_mnist import api
+        from paddle_mnist.recipes import parse_override
 
     given = {name: value for name, value in flags.items() if value is not None}
     given["overrides"] = dict(map(parse_override, override))
