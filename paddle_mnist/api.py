@@ -163,9 +163,8 @@ def inspect(
             return model.model
         return NetworkPredictor(info, adapt(layer, len(info.class_names), info.image_size))
 
-    source = dataset or ("mnist" if info.kind == "lines" else info.dataset)
-    if picture is None and source:
-        data = load_data(source, None if dataset or info.kind == "lines" else info.kind)
+    if picture is None and info.kind != "lines" and (source := dataset or info.dataset):
+        data = load_data(source, info.kind)
         images = (data.train or data.any_half).images[:INSPECTED]
     elif isinstance(picture, int | np.integer | None):
         images = samples_for(predictor(), dataset)[0].images
@@ -200,7 +199,8 @@ def show_samples(
 def _untrained(name: str, data: Data) -> nn.Layer:
     if MODEL_FILE.fullmatch(name):
         return import_network(name, len(data.class_names), {})
-    config = resolve(None, {"model": name})
+    if (config := resolve(None, {"model": name})).model == "reader":
+        raise UserError("The reader takes whole lines. Inspect a trained one, with --checkpoint.")
     return build_network(config.model, len(data.class_names), data.image_size, config.network)
 
 

@@ -190,6 +190,10 @@ def test_feature_maps_are_of_the_picture_that_is_named(finished, mnist):
         pm.inspect(finished, picture=300)
 
 
+def test_the_reader_can_be_inspected():
+    assert pm.inspect(pm.load(), picture=ROOT / "img.png").plot_feature_maps().png()
+
+
 @pytest.mark.parametrize("model", ["linear", "lstm", "lenet", "best"])
 def test_inspect_draws_what_each_network_has(model, small):
     result = call("inspect", "3", "--model", model, "--dataset", small, "--output", "in")

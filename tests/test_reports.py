@@ -58,7 +58,10 @@ def test_the_bars_stand_in_class_order_and_the_weakest_stands_out():
     assert [label.get_text() for label in axes.get_xticklabels()] == list("01234")
     assert [text.get_text() for text in axes.texts] == ["99.5", "99.9", "98.4", "none", "99.1"]
     assert [to_hex(bar.get_facecolor()) == ORANGE for bar in axes.patches] == [0, 0, 1, 0, 0]
-    assert 0.9 < axes.get_ylim()[0] < 0.984 and "from 9" in axes.get_ylabel()
+    for lowest, start in [(0.984, 0.98), (0.974, 0.95), (0.85, 0.8), (0.58, 0)]:
+        (axes,) = charts.per_class_chart(metrics | {"per_class_accuracy": [1] * 4 + [lowest]}).axes
+        assert axes.get_ylim()[0] == start
+        assert axes.get_ylabel() == (f"accuracy, from {start:.0%}" if start else "accuracy")
 
 
 @pytest.mark.parametrize("names", [LONG, [f"{k:02}" for k in range(26)]], ids=["long", "many"])

@@ -64,17 +64,18 @@ def per_class_chart(metrics: Metrics, language: str | None = None) -> Chart:
         axes.barh(places, lengths, color=colours)
         axes.axvline(overall, **line)
         axes.set(xlim=limits, ylim=(len(names) - 0.4, -0.6))
+    over_line = {"size": 9, "bbox": {"color": "white", "pad": 0}, **letters.style}
     for place, value in enumerate(values):
         text = say("none") if value is None else f"{100 * value:.1f}"
         end = max(lengths[place], start) + (1 - start) * 0.015
         if upright:
-            axes.text(place, end, text, size=9, ha="center", **letters.style)
+            axes.text(place, end, text, ha="center", va="bottom", **over_line)
         else:
-            axes.text(end, place, text, size=9, va="center", **letters.style)
+            axes.text(end, place, text, va="center", **over_line)
 
     name_axis, value_axis = (axes.xaxis, axes.yaxis) if upright else (axes.yaxis, axes.xaxis)
     name_axis.set_ticks(places, names, **letters.style)
-    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(start, 1)
+    ticks = np.linspace(start, 1, 6)
     value_axis.set_ticks(ticks, [f"{100 * tick:g}%" for tick in ticks])
     label = say("accuracy, from {}", f"{start:.0%}") if start else say("accuracy")
     value_axis.set_label_text(label, **letters.style)
@@ -94,7 +95,7 @@ def confusion_chart(metrics: Metrics, language: str | None = None) -> Chart:
     cell = max(0.22, 0.02 + 0.08 * len(str(counts.max())))  # Inches. The longest count fits.
     widest = letters.width(names)
     margin, scale_room = widest + 0.45, 0.6
-    side = max(PANEL - margin - scale_room, cell * classes)
+    side = max(PANEL - margin - scale_room, PANEL / 2, cell * classes)
     is_turned = widest > 0.9 * side / classes
     bottom = margin if is_turned else 0.55
     chart = new_chart(margin + side + scale_room, bottom + side + TITLE_ROOM)
