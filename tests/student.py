@@ -20,33 +20,33 @@ class Plain(nn.Layer):
 
 class Flat(Plain):
     def forward(self, x):
-        return Plain.forward(self, (x @ paddle.eye(784)).reshape([-1, 1, 28, 28]))
+        return super().forward((x @ paddle.eye(784)).reshape([-1, 1, 28, 28]))
 
 
 class Rows(Plain):
     def forward(self, x):
-        return Plain.forward(self, x.transpose([0, 1, 2]).unsqueeze(1))
+        return super().forward(x.transpose([0, 1, 2]).unsqueeze(1))
 
 
 class Probabilities(Plain):
     def forward(self, x):
-        return F.softmax(Plain.forward(self, x))
+        return F.softmax(super().forward(x))
 
 
 class ProbabilitiesOutsideTraining(Plain):
     def forward(self, x):
-        return Plain.forward(self, x) if self.training else F.softmax(Plain.forward(self, x))
+        return super().forward(x) if self.training else F.softmax(super().forward(x))
 
 
 class MayGetLabel(Plain):
     def forward(self, x, label):
-        scores = Plain.forward(self, x)
+        scores = super().forward(x)
         return scores if label is None else (scores, paddle.metric.accuracy(scores, label))
 
 
 class MustGetLabel(Plain):
     def forward(self, x, label):
-        scores = Plain.forward(self, x)
+        scores = super().forward(x)
         return F.cross_entropy(scores, label), scores
 
 

@@ -162,7 +162,7 @@ def test_other_weights_are_refused_with_the_reason(layer, message):
 
 @pytest.mark.parametrize(
     ("make", "shape"),
-    [(student.Probabilities, [None, 1, 28, 28]), (student.OneOutput, [1, 784])],
+    [(student.Plain, [None, 1, 28, 28]), (student.OneOutput, [1, 784])],
 )
 def test_a_plain_export_opens_by_any_of_its_names(make, shape, small):
     source = make if len(shape) == 4 else lambda: Sequential(Flatten(), make())

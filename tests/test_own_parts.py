@@ -85,7 +85,7 @@ def test_label_k_stays_output_k(mnist):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (lambda s: {"dataset": Homework(s, lambda x: x[: 20 + x.sum() % 2])}, "one size"),
+        (lambda s: {"dataset": Homework(s, lambda x: x[: 20 + int(x.sum()) % 2])}, "one size"),
         (lambda s: {"dataset": Homework(s, label=str)}, "class number"),
         (lambda s: {"dataset": Homework(s), "test_dataset": Homework(s, np.float32)}, "alike"),
         (lambda s: {"dataset": s.images}, "a pair"),

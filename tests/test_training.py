@@ -147,7 +147,7 @@ def test_the_learning_rate_reaches_every_weight(model, three_classes):
     short = {"model": model, "batch_size": 8, "learning_rate": 1e-9, "validation_size": 0}
     one, three = (trained(three_classes, steps=n, **short).network for n in (1, 3))
     for before, after in zip(one.parameters(), three.parameters(), strict=True):
-        assert before.stop_gradient or abs(before - after).max() < 1e-6
+        assert before.stop_gradient or (before - after).abs().max() < 1e-6
 
 
 def test_muon_leaves_a_weight_whose_rate_is_0(small):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import paddle
 
-from paddle_mnist.checkpoint.predictor import ModelInfo, Predictor
+from paddle_mnist.checkpoint.predictor import INFO_FILE, ModelInfo, Predictor
 from paddle_mnist.data.scaling import to_input
 from paddle_mnist.errors import UserError
 from paddle_mnist.files import ascii_scratch_folder
@@ -29,8 +29,15 @@ class ExportPredictor(Predictor):
             raise
         except Exception as error:  # Each runtime has exception classes of its own.
             raise UserError(f"The export in {program} is damaged or incomplete: {error}") from error
-        super().__init__(info, lambda images: compute(to_input(images, "raw")))
-        self.program = program
+        super().__init__(info, self._in_batches)
+        self.program, self._run = program, compute
+        self.batch = ModelInfo.read(program / INFO_FILE).batch
+
+    def _in_batches(self, images: np.ndarray) -> np.ndarray:
+        pixels, size = to_input(images, "raw"), self.batch or len(images)
+        parts = (pixels[at : at + size] for at in range(0, len(pixels), size))
+        filled = (np.resize(part, (size, *part.shape[1:])) for part in parts)
+        return np.concatenate([self._run(part) for part in filled])[: len(images)]
 
 
 def program_file(folder: Path) -> Path:

@@ -51,6 +51,7 @@ class ModelInfo(Stored):
     data_checksum: str = ""
     versions: dict[str, str] = {}
     inferred: list[str] = []  # What had to be found out, for a file without a `model.json`.
+    batch: PositiveInt | None = None  # The only batch size that an export takes, if so.
     export: str | None = None  # The format, if the files beside this one are an export.
 
 

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 FORMATS = ("paddle", "onnx")
 SAMPLES_CHECKED = 200
+FIXED_BATCH = 16
 TOLERANCE = 1e-3  # Of the largest output. Rounding stays a hundred times below it.
 
 
@@ -44,6 +45,18 @@ class WithScaling(nn.Layer):
 
     def forward(self, pixels: paddle.Tensor) -> paddle.Tensor:
         return self.network(pixels * self.factor + self.offset)
+
+
+class Untranslated(WithScaling):
+    """Paddle first translates a `forward`'s source, and 2.6 often fails at that. This skips it."""
+
+    def forward(self, pixels: paddle.Tensor) -> paddle.Tensor:
+        return _call(self.network, pixels * self.factor + self.offset)
+
+
+@paddle.jit.not_to_static
+def _call(network: nn.Layer, inputs: paddle.Tensor) -> paddle.Tensor:
+    return network(inputs)
 
 
 def export_model(model: Predictor, folder: Path, format: str) -> None:
@@ -64,14 +77,19 @@ def export_model(model: Predictor, folder: Path, format: str) -> None:
 def write_checked(model: Predictor, folder: Path, format: str, images: np.ndarray) -> float:
     """Nothing reaches `folder` unless it agrees with the model. Returns the largest difference."""
     with ascii_scratch_folder() as draft:
+        batch = model.batch if isinstance(model, ExportPredictor) else None
         if isinstance(model, ExportPredictor):
             for path in model.program.glob(f"{STEM}.*"):
                 shutil.copy(path, draft)
         elif isinstance(model, NetworkPredictor):
-            _save_program(model, draft)
+            try:
+                _save_program(model, draft, None)
+            except UserError:
+                _save_program(model, draft, batch := FIXED_BATCH)
+                log.info(f"Paddle could save this network only for batches of {batch} pictures.")
         if format == "onnx":
             _convert_to_onnx(draft)
-        model.info.model_copy(update={"export": format}).write(draft / INFO_FILE)
+        model.info.model_copy(update={"export": format, "batch": batch}).write(draft / INFO_FILE)
         write_atomically(draft / "labels.txt", "".join(f"{n}\n" for n in model.info.class_names))
         difference = _compare(model, load_model(draft), images[:SAMPLES_CHECKED])
         folder.mkdir(exist_ok=True)
@@ -110,13 +128,13 @@ def _real_samples(model: Predictor) -> np.ndarray:
         return np.stack([cv2.resize(digit, model.info.image_size[::-1]) for digit in digits])
 
 
-def _save_program(model: NetworkPredictor, folder: Path) -> None:
+def _save_program(model: NetworkPredictor, folder: Path, batch: int | None) -> None:
     height, width = model.info.image_size
     pixels = InputSpec(
-        [None, 1, height, None if model.task.takes_any_width else width], name="pixels"
+        [batch, 1, height, None if model.task.takes_any_width else width], name="pixels"
     )
     with on_device(model.device), without_paddle_warnings(), redirect_stdout(StringIO()):
-        layer = WithScaling(model)
+        layer = (Untranslated if batch else WithScaling)(model)
         layer.eval()
         _forget_kept_results(layer, paddle.zeros([1, 1, height, width]))
         try:

@@ -95,9 +95,13 @@ def copy_of(network: nn.Layer) -> nn.Layer:
         for layer in network.sublayers(include_self=True)
         for each in (*vars(layer).values(), *layer._buffers.values())
         for value in (each if isinstance(each, list | tuple) else [each])
-        if isinstance(value, paddle.Tensor) and not value.is_leaf
+        if isinstance(value, paddle.Tensor)
     ]
-    return deepcopy(network, {id(tensor): tensor.detach() for tensor in kept})
+    copies = {id(each): each.detach() for each in kept if not each.is_leaf}
+    # An LSTM's empty buffer would, as a copy, be taken for a weight that must be saved.
+    return deepcopy(
+        network, copies | {id(each): each for each in kept if not each._is_initialized()}
+    )
 
 
 def leaf_layers(layer: nn.Layer) -> list[nn.Layer]:
