@@ -13,6 +13,7 @@ import click
 
 from benchmarks.handwriting import encoded, on_paper, write
 from benchmarks.measure import ROOT, header, row
+from benchmarks.sheets import class_list_photo
 
 NUMBERS = ("7", "42", "2026", "385")
 
@@ -21,7 +22,7 @@ NUMBERS = ("7", "42", "2026", "385")
 @click.option("--clients", default=8, show_default=True)
 @click.option("--seconds", default=60, show_default=True)
 def serve(clients: int, seconds: int) -> None:
-    """Time for a drawing; then errors and memory under load."""
+    """Time for a drawing; errors and memory under load; time for a score sheet."""
     import psutil
 
     drawings = {text: encoded(on_paper(write(text, (600, 300), 150))) for text in NUMBERS}
@@ -42,8 +43,20 @@ def serve(clients: int, seconds: int) -> None:
                 row(
                     count, f"{duration:g}", len(times), wrong, f"{1000 * median(times):.1f}", memory
                 )
+            header("request", "median, ms")
+            row("a 12-megapixel class list, to check", f"{1000 * _sheet_seconds(address):.0f}")
         finally:
             server.terminate()
+
+
+def _sheet_seconds(address: str) -> float:
+    opener, photo, times = build_opener(ProxyHandler({})), class_list_photo(), []
+    for _ in range(5):
+        started = time.perf_counter()
+        with opener.open(f"{address}predict?sheet=1", photo, timeout=30) as response:
+            response.read()
+        times.append(time.perf_counter() - started)
+    return median(times)
 
 
 def _client(address: str, drawings: dict[str, bytes], seconds: float) -> list[tuple[float, bool]]:

@@ -53,6 +53,11 @@ def tally(form: Form, reading: "Reading") -> Counter[str]:
     return counts
 
 
+def class_list_photo() -> bytes:
+    scene = snapshot(sheet_of(class_list(FIRST_SEED))[0], angle=4)
+    return encoded(cv2.resize(scene, PHONE_PHOTO), "JPEG", quality=90)
+
+
 def _accuracy(model: "Predictor", sheets: int) -> None:
     from paddle_mnist.reading import read
 
@@ -76,9 +81,7 @@ def _accuracy(model: "Predictor", sheets: int) -> None:
 def _times(model: "Predictor", rounds: int) -> None:
     from paddle_mnist.reading import read
 
-    form = class_list(FIRST_SEED)
-    scene = snapshot(sheet_of(form)[0], angle=4)
-    photo = encoded(cv2.resize(scene, PHONE_PHOTO), "JPEG", quality=90)
+    photo = class_list_photo()
     contestants: dict[str, Callable[[bytes], Any]] = {"ours": lambda photo: read(model, photo)}
     if find_spec("rapidocr"):
         from rapidocr import RapidOCR
