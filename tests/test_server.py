@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from urllib.error import HTTPError
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from support import ROOT, loopback, serving
 
 import paddle_mnist as pm
 from benchmarks.handwriting import encoded, on_paper, write
+from benchmarks.score_sheets import marks, sheet_of
 from paddle_mnist.deploy.server import LARGEST_UPLOAD, make_app
 
 DIGIT, PAGE = ROOT / "img.png", ROOT / "docs/images/page.jpg"
@@ -61,6 +62,14 @@ def test_a_document_gets_a_line_for_each_page(client):
     pdf = encoded(first, "PDF", save_all=True, append_images=[second])
     pages = map(json.loads, client.post("/predict", data=pdf).text.splitlines())
     assert [(each["page"], each["text"]) for each in pages] == [(1, "12"), (2, "345")]
+
+
+def test_all_on_a_page_with_a_title_can_be_checked(client):
+    page = Image.fromarray(sheet_of(marks(4, 4), margin=150)[0])
+    ImageDraw.Draw(page).text((150, 40), "Name    and    Mark", "black", font_size=48)
+    table, title = client.post("/predict?sheet=1", data=encoded(page)).json["sheet"]["grids"]
+    assert (len(table["rows"]), table["is_table"], title["is_table"]) == (4, True, False)
+    assert all(100 < x < 700 and y < 130 for cell in title["rows"][0] for x, y in cell["corners"])
 
 
 @pytest.mark.parametrize("route", ["/sheet.csv", "/sheet.xlsx", "/crops.zip"])

@@ -16,6 +16,7 @@ from paddle_mnist.reading.result import UNKNOWN, Field, Table, are_words, joined
 from paddle_mnist.reading.upright import (
     Lines,
     doubted,
+    knows_way_up,
     legibility,
     likely_turns,
     moved,
@@ -37,6 +38,8 @@ def read_tables(
     """The tables and the loose lines from top to bottom, and the degrees that make them upright."""
     cells = _Cells(recogniser, photo, grids)
     turn, *rivals = cells.ways_up()
+    if turn and not knows_way_up(recogniser):
+        turn, rivals = 0, [turn]
     tables = [cells.table(index, turn, rivals) for index in range(len(grids))]
     lines = _loose_lines(recogniser, photo, grids, turn)
     if rivals and turn:
@@ -63,7 +66,8 @@ def read_tables(
 def _loose_lines(recogniser: Recogniser, photo: Photo, grids: list[Grid], turn: int) -> Lines:
     around, shrunk_by = find_surroundings(photo.grey, grids), photo.frame.shrunk_by
     lines = []
-    for line in read_cut(recogniser, around.cut.turned(turn).scaled(shrunk_by), photo.size):
+    sheet = around.cut.turned(turn).scaled(shrunk_by)
+    for line in read_cut(recogniser, sheet, photo.size, _as_phrases):
         kept = []
         for field in line:
             assert field.cut
@@ -71,7 +75,7 @@ def _loose_lines(recogniser: Recogniser, photo: Photo, grids: list[Grid], turn: 
                 kept.append(field)
             elif len(field.items) > 1 and field.status == "ok":  # Else it is the sheet's edge.
                 kept.append(doubted(field))
-        lines.append(_as_phrases(kept))
+        lines.append(kept)
     return [line for line in lines if line]
 
 

@@ -1,6 +1,6 @@
 """Which way is up: the way in which the most digits can be read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +9,9 @@ from paddle_mnist.errors import UserError
 from paddle_mnist.pictures.boxes import enclosing
 from paddle_mnist.pictures.cuts import Cut, box_around
 from paddle_mnist.pictures.decode import Photo
+from paddle_mnist.reading.by_line import LineRecogniser
 from paddle_mnist.reading.recogniser import Recogniser
 from paddle_mnist.reading.result import DOUBTED, UNKNOWN, Field
-from paddle_mnist.reading.whole import ObjectRecogniser
 
 Lines = list[list[Field]]
 
@@ -25,6 +25,11 @@ GAIN = 2  # Most pictures are upright: turned, one must read this many times as 
 TALL = 1.2  # Writing that is this many times as high as wide may be a line on its side,
 FEWEST_ON_A_PAGE = 3  # ... and so many fields may be several such lines.
 MARGIN = 0.25  # of a field's height, is kept around its picture
+
+
+def knows_way_up(recogniser: Recogniser) -> bool:
+    """A classifier has never seen a turned digit, and names one as surely as any other."""
+    return isinstance(recogniser, LineRecogniser)
 
 
 def legibility(fields: Sequence[Field]) -> float:
@@ -51,7 +56,7 @@ def upright_lines(recogniser: Recogniser, photo: Photo, lines: Lines) -> tuple[L
     page = Cut(photo.pixels).scaled(photo.frame.shrunk_by)
     fields = [each for line in lines for each in line]
     as_read = [[_with_cut(each, page, page.zoom) for each in line] for line in lines], 0
-    if isinstance(recogniser, ObjectRecogniser) or not (turns := _worth_trying(fields)):
+    if not knows_way_up(recogniser) or not (turns := _worth_trying(fields)):
         return as_read
     ways = {turn: read_cut(recogniser, page.turned(turn), photo.size) for turn in turns}
     scores = {turn: legibility([f for line in ways[turn] for f in line]) for turn in turns}
@@ -77,13 +82,18 @@ def _worth_trying(fields: list[Field]) -> list[int]:
     return [*sideways, 2] if is_lost and (is_page or width > height) else sideways
 
 
-def read_cut(recogniser: Recogniser, cut: Cut, size: tuple[int, int]) -> Lines:
+def read_cut(
+    recogniser: Recogniser,
+    cut: Cut,
+    size: tuple[int, int],
+    regroup: Callable[[list[Field]], list[Field]] = list,
+) -> Lines:
     """The lines in a turned part of a picture of this size, with their boxes in that picture."""
     try:
         (lines,) = recogniser.read_pages([recogniser.find(np.ascontiguousarray(cut.pixels))])
     except UserError:  # Too many marks to be handwriting.
         return []
-    return [[moved(_with_cut(each, cut), cut, size) for each in line] for line in lines]
+    return [[moved(_with_cut(each, cut), cut, size) for each in regroup(line)] for line in lines]
 
 
 def _with_cut(field: Field, page: Cut, zoom: float = 1) -> Field:
