@@ -15,7 +15,7 @@ SKIRT = 0.3  # Blur surrounds each stroke; below this share of its darkness it i
 SPECK = 0.2  # A mark that is shorter both ways is no digit.
 TAIL = 0.5  # A shorter mark belongs to the cell beyond the rule that it hangs from,
 TAIL_SHARE = 0.3  # ... if it is at most this share of the whole stroke's ink.
-DIGIT_INK = 0.6  # Ink that covers this many times a unit by a rule's thickness may be a digit.
+BOLD, PLAIN_SIZE = 0.35, 0.3  # A mark with this share of the rules' darkness, and this long.
 ROOM = 0.3  # A crop shows this much paper, in heights of the writing, around the writing.
 APART = 1.3  # So many heights of the writing between two marks: they may be two numbers.
 
@@ -86,9 +86,10 @@ class Contents:
         writing &= self._ink[window]
         if np.count_nonzero(writing) < SPECK * ruling.unit:
             return Cell(cut, placed)
-        ink = np.sum(ruling.dark[window] * writing) / (ruling.strength * ruling.thickness)
+        is_dark = np.max(ruling.dark[window] * writing) > BOLD * ruling.strength
+        is_bold = is_dark and max(cv2.boundingRect(writing)[2:]) > PLAIN_SIZE * ruling.unit
         spills = bool(self._across[window].any()), bool(self._down[window].any())
-        return Cell(cut, placed, writing, ink > DIGIT_INK * ruling.unit, spills)
+        return Cell(cut, placed, writing, bool(is_bold), spills)
 
     def _seams(self, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The bits of rule that have ink to their left and right, and those above and below."""
