@@ -5,13 +5,16 @@ The digits come from MNIST's test half, which the reader was not trained on.
 
 import functools
 import io
+from itertools import pairwise
 from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from paddle_mnist.data.dataset import load_data
+from paddle_mnist.data.dataset import read_mnist
+from paddle_mnist.data.lines.glyphs import from_bitmap
+from paddle_mnist.data.samples import Samples
 from paddle_mnist.pictures.filters import cropped, disc, scaled
 
 Colour = tuple[int, int, int]
@@ -20,26 +23,43 @@ PAPER, BIRO = (236, 232, 222), (28, 40, 130)
 PLAIN = (10, 14, 35, 30, 4, 182, 21, 0, 110, 12)
 
 
+def _line(*points: tuple[float, float]) -> np.ndarray:
+    return np.vstack([np.linspace(start, end, 90) for start, end in pairwise(points)])
+
+
+_BOW = np.column_stack([0.22 * np.sin(np.linspace(0, np.pi, 200)), np.linspace(-0.14, 1.2, 200)])
+_LOOP = 0.13 * np.column_stack([np.sin(np.arange(70) / 10), np.cos(np.arange(70) / 10)])
+SIGNS = {
+    ".": _line((0, 0.96), (0.03, 0.97)),
+    ",": _line((0.14, 0.9), (0, 1.22)),
+    "-": _line((0, 0.52), (0.5, 0.5)),
+    "/": _line((0.55, -0.14), (0.27, 0.53), (0, 1.2)),
+    ":": np.vstack([_line((0, y), (0.03, y + 0.01)) for y in (0.3, 0.8)]),
+    "+": np.vstack([_line((0, 0.52), (0.6, 0.5)), _line((0.31, 0.2), (0.29, 0.82))]),
+    "=": np.vstack([_line((0, y + 0.02), (0.6, y)) for y in (0.36, 0.66)]),
+    "(": np.add(_BOW * (-1, 1), (0.22, 0)),
+    ")": _BOW,
+    "%": np.vstack(
+        [np.add(_LOOP, (0.13, 0.2)), _line((0.7, 0), (0.1, 1)), np.add(_LOOP, (0.67, 0.8))]
+    ),
+}
+
+
 @functools.cache
-def _digits() -> np.ndarray:
-    test = load_data("mnist").test
-    assert test is not None
-    return test.images[list(PLAIN)]
+def _test_digits() -> Samples:
+    return read_mnist("t10k")
 
 
-def glyph(character: str, height: int, pen: float) -> np.ndarray:
+def glyph(
+    character: str, height: int, pen: float, random: np.random.Generator | None
+) -> np.ndarray:
     """uint8 ink, with room for a comma's tail. `pen` is a stroke's width over `height`."""
-    from paddle_mnist.data.lines.glyphs import from_bitmaps
-
-    signs = {
-        ".": np.linspace((0, 0.96), (0.03, 0.97), 9),
-        ",": np.linspace((0.14, 0.9), (0, 1.22), 40),
-        "-": np.linspace((0, 0.52), (0.5, 0.5), 60),
-    }
-    if character in signs:
-        points, pen = signs[character], max(pen, 0.06)
+    if character in SIGNS:
+        points, pen = SIGNS[character], max(pen, 0.06)
     else:
-        points = from_bitmaps(_digits()[int(character), None], thin=True)[0]
+        test, digit = _test_digits(), int(character)
+        index = random.choice(np.flatnonzero(test.labels == digit)) if random else PLAIN[digit]
+        points = from_bitmap(test.images[index], thin=True)
     fine = np.zeros((270, int(180 * points[:, 0].max()) + 60), np.uint8)
     for x, y in (180 * points + 30).astype(int).tolist():
         cv2.circle(fine, (x, y), 6, (255,), cv2.FILLED)
@@ -59,8 +79,12 @@ def write(
     pen: float = 0.07,
     gap: float = 0.25,
     tilt: float = 0,
+    random: np.random.Generator | None = None,
 ) -> np.ndarray:
-    """Ink from 0 to 1 on a canvas of width × height, with the middle of the text `at` a place."""
+    """Ink from 0 to 1 on a canvas of width × height, with the middle of the text `at` a place.
+
+    With `random`, each digit is any of its class, and not the plainly written one.
+    """
     lines = text.split("\n")
     block = np.zeros((2 * height * len(lines), 2 * height * max(map(len, lines)) + 2), np.uint8)
     for row, line in enumerate(lines):
@@ -69,7 +93,7 @@ def write(
             if character == " ":
                 left += round(1.4 * height)
                 continue
-            ink = glyph(character, height, pen)
+            ink = glyph(character, height, pen, random)
             block[top : top + len(ink), left : left + ink.shape[1]] |= ink
             left += ink.shape[1] + round(gap * height)
     block = cropped(block, 0)

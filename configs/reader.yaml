@@ -1,15 +1,17 @@
-# The bundled reader. docs/reading.md says what its lines are made from.
+# The bundled reader, given the data set that docs/reading.md describes as --dataset.
 model: reader
+network: {context: 3}
 dataset: lines
-validation_size: 3000
-augment: {rotate: 2, zoom: 0.05, shift: 1}
+train_size: 1200000
+real_share: 0.22
 loss: ctc
 optimizer: muon
-learning_rate: 0.004
+learning_rate: 0.003
 muon_factor: 1
 momentum: 0.9
 muon_decay: 0.1
 schedule: one_cycle
-warmup: 0.03
-batch_size: 128
-epochs: 3
+warmup: 0.01
+batch_size: 64
+epochs: 1
+validate_every: 1000

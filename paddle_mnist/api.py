@@ -10,11 +10,11 @@ from paddle import nn
 from paddle.callbacks import Callback
 
 from paddle_mnist.checkpoint import BUNDLED_READER, load_model
-from paddle_mnist.checkpoint.loading import RUNS, is_finished_run
+from paddle_mnist.checkpoint.loading import RUNS, checkpoint_path, is_finished_run
 from paddle_mnist.checkpoint.predictor import NetworkPredictor, Predictor, describe
 from paddle_mnist.config import MODEL_FILE, Scaling
 from paddle_mnist.data.dataset import load_data
-from paddle_mnist.data.samples import Data
+from paddle_mnist.data.samples import Data, Samples
 from paddle_mnist.errors import UserError
 from paddle_mnist.evaluation.held_out import samples_for
 from paddle_mnist.models import build_network
@@ -113,7 +113,7 @@ def load(
     """
     with on_device(device):
         model = load_model(checkpoint, network=network, scaling=scaling, dataset=dataset)
-    path = Path(checkpoint).expanduser()
+    path = checkpoint_path(checkpoint)
     return (Run if is_finished_run(path) else Trained)(path, model)
 
 
@@ -167,7 +167,12 @@ def inspect(
         data = load_data(source, info.kind)
         images = (data.train or data.any_half).images[:INSPECTED]
     elif isinstance(picture, int | np.integer | None):
-        images = samples_for(predictor(), dataset)[0].images
+        samples = samples_for(predictor(), dataset)[0]
+        if not isinstance(samples, Samples):
+            raise UserError(
+                "This reader was tested on picture files. Give one's path as `picture`."
+            )
+        images = samples.images
         if picture is not None and not 0 <= picture < len(images):
             raise UserError(f"The test samples are numbered from 0 to {len(images) - 1}.")
         images = images[:INSPECTED] if picture is None else images[picture][None]

@@ -13,14 +13,15 @@ from paddle_mnist.checkpoint.loading import CONFIG_FILE, read_metrics
 from paddle_mnist.checkpoint.predictor import NetworkPredictor
 from paddle_mnist.config import Config
 from paddle_mnist.errors import UserError
-from paddle_mnist.evaluation.held_out import samples_for
-from paddle_mnist.evaluation.metrics import Evaluation, score_model
+from paddle_mnist.evaluation.held_out import evaluation_of, samples_for
+from paddle_mnist.evaluation.metrics import Evaluation
 from paddle_mnist.models.inspection import copy_of
 from paddle_mnist.recipes import resolve
 from paddle_mnist.runtime import on_device
 
 if TYPE_CHECKING:
     from paddle_mnist.evaluation.canvas import Chart
+    from paddle_mnist.evaluation.fields import FieldEvaluation
     from paddle_mnist.pictures import Picture
     from paddle_mnist.reading import Reading
 
@@ -70,9 +71,9 @@ class Trained:
 
         return predict_samples(self.model, samples, output, overwrite)
 
-    def evaluate(self, dataset: Any = None) -> Evaluation:
+    def evaluate(self, dataset: Any = None) -> "Evaluation | FieldEvaluation":
         """Answers on the test half of `dataset`; by default, of the model's own data."""
-        return score_model(self.model, *samples_for(self.model, dataset))
+        return evaluation_of(self.model, *samples_for(self.model, dataset))
 
     def export(self, output: str | Path, format: str = "paddle") -> Path:
         """Write a deployment model, `paddle` or `onnx`, and check it against this one."""
@@ -109,7 +110,9 @@ class Run(Trained):
         return _charts().confusion_chart(self.metrics, self._language(language, chinese))
 
     def plot_mistakes(self, chinese: bool = False, *, language: str | None = None) -> "Chart":
-        return _charts().mistakes_chart(self.evaluate(), self._language(language, chinese))
+        if not isinstance(evaluation := self.evaluate(), Evaluation):
+            raise UserError(f"The misread fields are in {self.path / 'report.html'}.")
+        return _charts().mistakes_chart(evaluation, self._language(language, chinese))
 
     def plot_curves(self, chinese: bool = False, *, language: str | None = None) -> "Chart":
         from paddle_mnist.evaluation.curves import curves_chart

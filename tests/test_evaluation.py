@@ -53,7 +53,8 @@ def test_regression_is_scored_by_rounding():
 
 def test_a_line_counts_only_when_all_of_it_is_right():
     frames = np.eye(3)[[[0, 0, 2, 0, 1], [0, 0, 0, 0, 1], [2, 2, 2, 2, 2]]]
-    assert Lines("ab").count_right(frames, np.array([[0, 0, 1], [0, 0, 1], [-1, -1, -1]])) == 2
+    labels = np.array([[0, 0, 0, 1], [0, 0, 0, 1], [0, -1, -1, -1]])  # A spelling comes first.
+    assert Lines("ab").count_right(frames, labels) == 2
 
 
 def test_classes_are_matched_by_name(finished, mnist):

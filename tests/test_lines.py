@@ -1,46 +1,80 @@
-from dataclasses import replace
+"""The lines that the reader trains on, and their loss."""
+
+import itertools
 
 import cv2
 import numpy as np
+import paddle
 import pytest
 
-from paddle_mnist.data.dataset import load_data
-from paddle_mnist.data.lines import CLASS_NAMES, generate, glyphs
+from paddle_mnist.config import Config
+from paddle_mnist.data.lines import glyphs
+from paddle_mnist.data.lines.alphabet import CLASS_NAMES, Spelling, label_row, value_of
+from paddle_mnist.data.lines.stock import Stock
+from paddle_mnist.data.lines.writer import LineWriter
+from paddle_mnist.tasks import Lines
 
 
 @pytest.fixture(scope="module")
-def mnist():
-    data = load_data("mnist")
-    return replace(data, train=data.train[:100], test=data.test[:20])
+def stock(mnist):
+    return Stock(mnist.train[:200])
 
 
-@pytest.fixture(scope="module")
-def lines(mnist):
-    return generate(mnist, 300)
+def text_of(row):
+    return "".join(CLASS_NAMES[label] for label in row[1:] if label >= 0)
 
 
-def test_lines_hold_every_class_with_padding_at_the_end(lines):
-    images, labels = lines.train.images, lines.train.labels
-    assert (images.shape, images.dtype, lines.kind) == ((300, 32, 96), np.uint8, "lines")
-    assert set(labels.ravel()) == {-1, *range(len(CLASS_NAMES))}
-    assert (labels[:, 0] >= 0).all()
-    assert (np.diff((labels >= 0).astype(int)) <= 0).all()
-    assert images.max(axis=(1, 2)).min() > 150
+def test_the_released_class_numbers_stay():
+    assert "".join(CLASS_NAMES[:14]) == "0123456789.,-?"
 
 
-def test_the_test_half_is_mnists_and_has_no_part_in_training(mnist, lines):
-    assert np.array_equal(lines.test.labels[:, 0], mnist.test.labels)
-    assert (lines.test.labels[:, 1:] == -1).all()
-    again = generate(replace(mnist, test=mnist.test[:1]), 300)
-    assert np.array_equal(again.train.images, lines.train.images)
+def test_lines_hold_every_class_and_depend_on_their_number_alone(stock):
+    writer = LineWriter(stock, [], Spelling.EXACT, 0, 160)
+    lines = writer.lines(range(500))
+    assert (lines.images.shape, lines.images.dtype) == ((500, 40, 160), np.uint8)
+    assert set("".join(map(text_of, lines.labels))) == set(CLASS_NAMES)
+    assert np.array_equal(writer.lines([321, 7]).images, lines.images[[321, 7]])
+
+
+def test_lines_with_real_fields_are_spelled_as_their_labels_are(stock):
+    crop = cv2.putText(np.full((40, 60), 230, np.uint8), "4.2", (4, 30), 0, 1, 40, 2)
+    lines = LineWriter(stock, [(crop, "42")], Spelling.DIGITS, 1, 160).lines(range(40))
+    assert (lines.labels[:, 0] == Spelling.DIGITS).all()
+    assert all(text.startswith("42") for text in map(text_of, lines.labels))
+    assert set("".join(map(text_of, lines.labels))) <= set("0123456789?")
+
+
+@pytest.mark.parametrize(
+    ("spelling", "counts_as"),
+    [
+        (Spelling.EXACT, {}),
+        (Spelling.POINTS, {",": "."}),
+        (Spelling.DIGITS, {",": "", ".": ""}),
+    ],
+)
+def test_the_loss_sums_every_path_that_a_label_allows(spelling, counts_as):
+    names, label = ["1", ".", ",", ""], spelling.spell("1.")
+    frames = np.random.default_rng(0).dirichlet(np.ones(4), 3).astype(np.float32)
+    expected = 0
+    for path in itertools.product(range(4), repeat=3):
+        said = [counts_as.get(names[each], names[each]) for each in path]
+        if "".join(character for character, _ in itertools.groupby(said)) == label:
+            expected += frames[range(3), path].prod()
+    loss = Lines(names[:3]).loss_function(Config())
+    row = label_row(label, spelling, 3, names)
+    found = loss(paddle.to_tensor(np.log(frames)[None]), paddle.to_tensor(row[None]))
+    assert found.item() == pytest.approx(-np.log(expected), rel=1e-4)
+
+
+def test_only_what_no_value_depends_on_is_dropped():
+    texts = ["120.-", "3,5", "-7", "6/14", "5%", "-"]
+    assert list(map(value_of, texts)) == ["120", "3.5", "-7", "6/14", "5%", "-"]
 
 
 def test_tracing_keeps_the_middle_of_a_stroke():
-    bar = np.zeros((1, 28, 28), np.uint8)
-    cv2.line(bar[0], (14, 5), (14, 22), (255,), 3)
-    (thin,), (solid,) = glyphs.from_bitmaps(bar, thin=True), glyphs.from_bitmaps(bar, thin=False)
-    assert np.ptp(thin[:, 0]) < 0.05
-    assert np.ptp(solid[:, 0]) == pytest.approx(0.22, abs=0.04)
+    bar = cv2.rectangle(np.zeros((28, 28), np.uint8), (12, 4), (15, 23), 255, cv2.FILLED)
+    assert np.ptp(glyphs.from_bitmap(bar, thin=True)[:, 0]) < 0.05
+    assert np.ptp(glyphs.from_bitmap(bar, thin=False)[:, 0]) == pytest.approx(4 / 20, abs=0.04)
 
 
 def test_a_style_gives_each_of_its_alternatives():

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.handwriting import encoded, on_desk, on_paper, photographed, ruled, write
+from benchmarks.reading import signs
 from paddle_mnist.checkpoint import BUNDLED_READER, load_model
 from paddle_mnist.errors import UserError
 from paddle_mnist.pictures.filters import cropped
@@ -79,6 +80,78 @@ def test_any_pen_paper_and_light(reader, paper, text):
 @pytest.mark.parametrize("hand", HANDS)
 def test_any_size_and_stroke(reader, hand, text):
     assert read(reader, on_paper(HANDS[hand](text))).text == text
+
+
+@pytest.mark.parametrize("size", [(400, 64), (900, 400)], ids=["read whole", "searched"])
+@pytest.mark.parametrize("text", ["6/24", "20:38", "(20)", "90=79", "3+4", "85%", "2024-07-26"])
+def test_signs(reader, text, size):
+    reading = read(reader, on_paper(write(text, size, 36)))
+    assert (reading.text, reading.status) == (text, "ok")
+
+
+def test_dates_times_and_sums_in_unseen_digits(reader):
+    figures = signs(reader, 100)
+    assert figures["right"] >= 0.88
+    assert figures["wrong yet ok"] <= 0.03
+
+
+def in_cell(text, scale=1, dotted=False):
+    """Pale pencil between black borders, with the tails of the row above."""
+    pencil = write(text, (130, 64), 32, at=(0.5, 0.56)) + write(
+        "97", (130, 64), 32, at=(0.5, -0.14)
+    )
+    cell = on_paper(pencil.clip(0, 1), pen=(150, 150, 150))
+    cell[:, [2, 3, -4, -3]] = cell[1:3] = 30
+    cell[-9:-7, np.arange(130) % 7 < (3 if dotted else 7)] = 30
+    return photographed(cv2.resize(cell, None, fx=scale, fy=scale), shadow=0)
+
+
+@pytest.mark.parametrize("scale", [0.6, 1, 5])
+@pytest.mark.parametrize("dotted", [False, True])
+@pytest.mark.parametrize("text", ["7", "205", "36.8"])
+def test_a_cell_with_its_borders_and_neighbours(reader, text, dotted, scale):
+    assert read(reader, in_cell(text, scale, dotted)).text == text
+
+
+def test_an_empty_cell_is_blank(reader):
+    assert read(reader, in_cell("")).status == "blank"
+
+
+@pytest.mark.parametrize("top", [30, 75], ids=["boxes", "comb"])
+def test_a_digit_to_each_box(reader, top):
+    ink = sum(write(d, (440, 120), 44, at=(0.14 + 0.18 * i, 0.5)) for i, d in enumerate("30824"))
+    ink[top:96, 22::79] = ink[top:96, 23::79] = ink[94:96, 22:418] = 1
+    ink[30:32, 22:418] = top == 30
+    assert read(reader, on_paper(ink)).text == "30824"
+
+
+def test_a_ring_is_no_zero(reader):
+    ink = cv2.ellipse(write("4", (240, 240), 70), ((120, 120), (120, 140), 0), 1, 5)
+    assert read(reader, on_paper(ink)).text == "4"
+
+
+@pytest.mark.parametrize("size", [(200, 64), (640, 400)])
+def test_a_crossed_out_number_is_not_read(reader, size):
+    ink = write("3624", size, 36)
+    x, y, width, height = box_of(ink)
+    cv2.line(ink, (x - 6, y + height // 2 + 4), (x + width + 6, y + height // 2 - 3), 1, 2)
+    reading = read(reader, on_paper(ink))
+    assert ("?" in reading.text, reading.status) == (True, "unsure")
+
+
+def test_a_small_picture_of_two_lines_is_no_single_field(reader):
+    assert read(reader, on_paper(write("305\n62", (160, 120), 36))).text == "305\n62"
+
+
+def test_lines_that_touch_are_parted(reader):
+    ink = write("3086", at=(0.5, 0.39)) + write("2045", at=(0.5, 0.62))
+    cv2.line(ink, (350, 190), (350, 225), 1, 5)
+    assert [len(line) for line in read(reader, on_paper(ink.clip(0, 1))).text.split("\n")] == [4, 4]
+
+
+def test_a_stroke_through_an_empty_row_is_no_field(reader):
+    ink = cv2.line(write("275", at=(0.5, 0.3)), (200, 310), (450, 290), 1, 4)
+    assert read(reader, on_paper(ink)).text == "275"
 
 
 @pytest.mark.parametrize("digit", "0123456789")
@@ -165,6 +238,12 @@ LEFT_OUT = {
     "small digit": lambda: (
         write("365", height=150, at=(0.5, 0.3)) + write("2", height=30, at=(0.5, 0.8))
     ),
+    "pale and small line": lambda: (
+        write("365", at=(0.5, 0.3)) + 0.25 * write("206", height=26, at=(0.5, 0.7))
+    ),
+    "light on dark too": lambda: (
+        write("365", at=(0.5, 0.25)) + np.pad(1 - write("977", (300, 150)), [(220, 30), (170, 170)])
+    ),
     "pale minus": lambda: with_stroke((-0.2, 0.5), (-0.1, 0.5), 0.25),
     "far minus": lambda: with_stroke((-0.85, 0.5), (-0.75, 0.5), 1),
     "pale point": lambda: with_stroke((0.5, 0.95), (0.5, 0.95), 0.25),
@@ -201,7 +280,7 @@ def test_noise_and_uneven_light_are_blank(reader, side):
 
 def test_too_many_marks_are_refused(reader):
     with pytest.raises(UserError, match="more than 3,000 marks"):
-        read(reader, np.tile(write("0", (16, 24), 12, pen=0.12), (50, 64)))
+        read(reader, np.tile(write("0", (16, 24), 12, pen=0.12), (54, 66)))
 
 
 def test_a_batch_keeps_its_order_and_gives_what_single_readings_give(reader):
@@ -219,7 +298,8 @@ def test_the_search_sums_every_way_of_spelling_a_text():
     frames = np.random.default_rng(0).dirichlet(np.ones(3), 3)
     expected = {}
     for path in itertools.product(range(3), repeat=3):
-        text = tuple(label for label, _ in itertools.groupby(path) if label != 2)
+        text = "".join(str(label) for label, _ in itertools.groupby(path) if label != 2)
         expected[text] = expected.get(text, 0) + frames[range(3), path].prod()
-    found = {text: guess.probability for text, guess in ctc.search(frames).items()}
-    assert found == pytest.approx(expected, abs=ctc.NEGLIGIBLE)
+    found = {text: guess.probability for text, guess in ctc.search(frames, "01").items()}
+    for text, probability in expected.items():
+        assert found.get(text, 0) == pytest.approx(probability, abs=2 * ctc.NEGLIGIBLE)

@@ -55,6 +55,12 @@ def test_touching_digits_are_cut_apart_but_unsure(digits):
     assert (reading.text, reading.status) == ("00", "unsure")
 
 
+@pytest.mark.parametrize("text", ["6/24", "20:38", "(20)", "90=79", "3+4", "85%"])
+def test_signs_that_a_digit_model_cannot_know_are_unsure(digits, text):
+    assert read(digits, on_paper(write(text))).status == "unsure"
+    assert read(digits, on_paper(write("620"))).status == "ok"
+
+
 def test_a_sample_of_mnist_is_classified_as_it_is(digits, mnist):
     for image in mnist.test.images[:20]:
         assert np.array_equal(read(digits, image).seen[0], image)

@@ -42,7 +42,7 @@ def load_model(
     `network` is the user's own Layer, or "FILE.py:Class", to put the weights into. `scaling` and
     `dataset` say what a bare `.pdparams` was trained on.
     """
-    path = Path(path).expanduser()
+    path = checkpoint_path(path)
     info_file = _info_file(path) if path.exists() else None
     if info_file is None:
         return open_bare(_bare_file(path), network, scaling, dataset)
@@ -64,6 +64,16 @@ def load_model(
         model = NetworkPredictor(info, _with_weights(info, folder / WEIGHTS_FILE, network))
     model.folder = folder
     return model
+
+
+def checkpoint_path(name: str | Path) -> Path:
+    """`reader` is the bundled reader, unless a model of that name lies here."""
+    path = Path(name).expanduser()
+    return (
+        BUNDLED_READER
+        if str(name).lower() == "reader" and not (path / INFO_FILE).exists()
+        else path
+    )
 
 
 def _with_weights(info: ModelInfo, file: Path, own: nn.Layer | str | None) -> nn.Layer:

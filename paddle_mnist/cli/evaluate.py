@@ -9,6 +9,7 @@ from paddle_mnist.cli.options import Command, choose_trained, language_option, m
 from paddle_mnist.console import shell_words, table
 
 # What a run's own record adds to the report.
+SHARES = ("test_accuracy", "right_and_sure", "unsure", "wrong_yet_sure")  # A reader has all four.
 OF_TRAINING = (
     *("curve", "validations", "validation_accuracy", "train_seconds"),
     *("steps", "kept_step", "adaptations", "layers"),
@@ -57,4 +58,6 @@ def _as_text(figures: dict[str, Any]) -> str:
         for name, count, *shares in zip(*columns, strict=True)
     ]
     header = ["class", "samples", "precision", "recall", "F1"]
-    return f"{table([header, *rows])}\n\ntest accuracy {figures['test_accuracy']:.2%}"
+    shares = {key: figures[key] for key in SHARES if key in figures}
+    totals = (f"{key.replace('_', ' ')} {share:.2%}" for key, share in shares.items())
+    return "\n".join([table([header, *rows]), "", *totals])

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -10,6 +11,9 @@ from xxhash import xxh3_64_intdigest
 from paddle_mnist.data.catalog import KNOWN_SETS
 from paddle_mnist.data.samples import Data, Samples
 from paddle_mnist.errors import UserError
+
+if TYPE_CHECKING:
+    from paddle_mnist.data.lines.labelled import Examples
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +28,7 @@ class Splits:
 
     train: np.ndarray
     validation: np.ndarray
-    test: Samples
+    test: "Samples | Examples"
     left_out: int  # test samples that training had seen
     seen: np.ndarray  # the fingerprints of all that no test may use
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from importlib.metadata import version
 from io import StringIO
 from pathlib import Path
@@ -20,6 +20,7 @@ from paddle_mnist.checkpoint import load_model
 from paddle_mnist.checkpoint.exports import STEM, ExportPredictor, program_file, require_onnx
 from paddle_mnist.checkpoint.predictor import INFO_FILE, NetworkPredictor, Predictor
 from paddle_mnist.data.dataset import read_mnist
+from paddle_mnist.data.samples import Samples
 from paddle_mnist.data.scaling import factor_and_offset
 from paddle_mnist.errors import UserError, explain_failure, unknown
 from paddle_mnist.evaluation.held_out import SEEN_FILE, samples_for
@@ -121,11 +122,11 @@ def _compare(model: Predictor, exported: Predictor, images: np.ndarray) -> float
 
 def _real_samples(model: Predictor) -> np.ndarray:
     """The model's own test pictures; if they are gone, MNIST's serve the check as well."""
-    try:
-        return samples_for(model, None)[0].images[:SAMPLES_CHECKED]
-    except UserError:
-        digits = read_mnist("t10k").images[:SAMPLES_CHECKED]
-        return np.stack([cv2.resize(digit, model.info.image_size[::-1]) for digit in digits])
+    with suppress(UserError):
+        if isinstance(samples := samples_for(model, None)[0], Samples):
+            return samples.images[:SAMPLES_CHECKED]
+    digits = read_mnist("t10k").images[:SAMPLES_CHECKED]
+    return np.stack([cv2.resize(digit, model.info.image_size[::-1]) for digit in digits])
 
 
 def _save_program(model: NetworkPredictor, folder: Path, batch: int | None) -> None:

@@ -23,6 +23,15 @@ CHINESE = {
     "The most confident mistakes: true → read as, index, confidence": (
         "最有把握的错误：真实类别 → 识别结果，序号，置信度"
     ),
+    # The reader's report
+    "read wholly right": "整条识别正确",
+    "right and sure": "正确且有把握",
+    "unsure": "没有把握",
+    "wrong yet sure": "有把握却错了",
+    "The labels have no signs, so only digits are scored.": "标签里没有符号，所以只比较数字。",
+    "The most confident first: label → read as, confidence, file": (
+        "最有把握的在前：标签 → 识别结果，置信度，文件"
+    ),
     # A run's report
     "Lab report": "实验报告",
     "test accuracy": "测试准确率",

@@ -4,7 +4,7 @@ import io
 import logging
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,11 +12,16 @@ from paddle_mnist.checkpoint import Predictor
 from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.from_python import as_data
 from paddle_mnist.data.importers.sources import restyled
+from paddle_mnist.data.lines.labelled import GENERATED, Examples, read_examples
 from paddle_mnist.data.matching import renumbered
 from paddle_mnist.data.samples import Data, Samples
 from paddle_mnist.data.splits import NOTHING_SEEN, checksum, fingerprints, split, without_seen
 from paddle_mnist.errors import UserError
+from paddle_mnist.evaluation.metrics import Evaluation, score_model
 from paddle_mnist.files import write_atomically
+
+if TYPE_CHECKING:
+    from paddle_mnist.evaluation.fields import FieldEvaluation
 
 log = logging.getLogger(__name__)
 
@@ -24,14 +29,13 @@ SEEN_FILE = "seen.bin"  # The fingerprint of each training sample, 8 bytes each.
 TEST_FILE = "test_samples.npz"  # Kept where the data came from Python, and so has no path.
 
 
-def samples_for(model: Predictor, dataset: Any) -> tuple[Samples, int]:
+def samples_for(model: Predictor, dataset: Any) -> tuple[Samples | Examples, int]:
     """The test half of `dataset`, or of the model's own data, and how many were left out of it."""
     info, task = model.info, model.task
     if dataset is None and info.dataset is None:
         return _read_test_samples(model), 0
     if task.takes_any_width:
-        data = as_data(dataset or "mnist", None)
-        return task.test_samples(renumbered(data, info.class_names), info.image_size), 0
+        return _for_reader(model, dataset)
 
     source = info.dataset if dataset is None else dataset
     data = as_data(source, info.kind)
@@ -56,9 +60,37 @@ def samples_for(model: Predictor, dataset: Any) -> tuple[Samples, int]:
     return unseen, left_out
 
 
+def evaluation_of(
+    model: Predictor, test: Samples | Examples, left_out: int
+) -> "Evaluation | FieldEvaluation":
+    if isinstance(test, Samples):
+        return score_model(model, test, left_out)
+    from paddle_mnist.evaluation.fields import FieldEvaluation
+
+    return FieldEvaluation(model, test, left_out)
+
+
+def _for_reader(model: Predictor, dataset: Any) -> tuple[Samples | Examples, int]:
+    """Labelled fields. Any other data set, and by default MNIST, is scored as lone characters."""
+    info = model.info
+    source = info.dataset if dataset is None else dataset
+    examples = read_examples(source) if isinstance(source, str | Path) else None
+    if examples is None:
+        if dataset is None and source != GENERATED:
+            raise UserError(f"{source} is gone. Name the data to evaluate on with --dataset.")
+        data = as_data("mnist" if dataset is None else dataset, None)
+        return model.task.test_samples(renumbered(data, info.class_names), info.image_size), 0
+    unseen = examples.where(~np.isin(examples.fingerprints, seen_by(model, "")))
+    if not unseen:
+        raise UserError(f"The model was trained on every picture of {source}. Give other ones.")
+    if left_out := len(examples) - len(unseen):
+        log.info(f"The model was trained on {left_out:,} of these pictures. They are left out.")
+    return unseen, left_out
+
+
 def seen_by(model: Predictor, dataset: str) -> np.ndarray:
     """The fingerprints of a model's training samples, which is now to train on `dataset`."""
-    seen = NOTHING_SEEN if model.task.takes_any_width else _recorded_or_derived(model, None)
+    seen = _recorded_or_derived(model, None)
     if seen is None and dataset == model.info.dataset:
         raise UserError(
             f"{dataset} has changed, and {model.folder} has no record of which samples it has "
@@ -96,7 +128,8 @@ def _recorded_or_derived(model: Predictor, at_hand: Data | None) -> np.ndarray |
     info = model.info
     if model.folder and (model.folder / SEEN_FILE).exists():
         return read_seen(model.folder / SEEN_FILE)
-    if not info.data_checksum or info.dataset is None:  # Nothing is known of a bare checkpoint.
+    # Nothing is known of a bare checkpoint, and no picture of a user's is a generated line.
+    if not info.data_checksum or info.dataset in (None, GENERATED):
         return NOTHING_SEEN
     if at_hand and checksum(at_hand) == info.data_checksum:
         return split(at_hand, 0, None, 0).seen

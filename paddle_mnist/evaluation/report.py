@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import paddle
@@ -21,10 +21,13 @@ from paddle_mnist.files import write_json
 from paddle_mnist.models.inspection import trace
 from paddle_mnist.runtime import on_device
 
+if TYPE_CHECKING:
+    from paddle_mnist.evaluation.fields import FieldEvaluation
+
 
 def write_results(
     folder: Path,
-    evaluation: Evaluation,
+    evaluation: "Evaluation | FieldEvaluation",
     model: Predictor,
     training: Mapping[str, Any],
     origin: Origin,
@@ -34,6 +37,8 @@ def write_results(
     metrics = {**evaluation.figures(), "parameters": model.info.parameters, **training}
     if isinstance(model, NetworkPredictor):
         metrics["layers"] = layer_table(model)
+    if not isinstance(evaluation, Evaluation):
+        return _write_field_results(folder, evaluation, metrics, origin, language)
     drawn = {
         "per_class_accuracy": charts.per_class_chart(metrics, language),
         "confusion_matrix": charts.confusion_chart(metrics, language),
@@ -59,6 +64,28 @@ def write_results(
         wrong=len(evaluation.mistakes),
         mistakes=metrics["mistakes"][: charts.WORST_SHOWN],
         images=evaluation.samples.images,
+    )
+    write_json(folder / METRICS_FILE, metrics)
+    return metrics
+
+
+def _write_field_results(
+    folder: Path,
+    evaluation: "FieldEvaluation",
+    metrics: dict[str, Any],
+    origin: Origin,
+    language: str | None,
+) -> dict[str, Any]:
+    drawn = {"curves": curves_chart(metrics, language)} if "curve" in metrics else {}
+    write_page(
+        folder,
+        "fields.html",
+        language,
+        metrics=metrics,
+        origin=origin,
+        charts={name: save_chart(chart, folder / f"{name}.png") for name, chart in drawn.items()},
+        wrong=len(evaluation.mistakes),
+        pictures=evaluation.misread_pictures(),
     )
     write_json(folder / METRICS_FILE, metrics)
     return metrics

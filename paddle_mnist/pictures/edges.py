@@ -5,7 +5,23 @@ import numpy as np
 
 from paddle_mnist.pictures.boxes import Box
 from paddle_mnist.pictures.filters import ROOMY
-from paddle_mnist.pictures.marks import Mark, Marks
+from paddle_mnist.pictures.marks import MOST_COMPARED, Mark, Marks
+
+# Depths inside the paper, as shares of its shorter side
+MARGIN = 0.12  # A mark that touches the rim and stays this near is along the edge.
+SLIVER_MARGIN = 0.06  # A sliver this near is an edge even if it does not touch.
+
+# What tells an edge from a digit at the rim
+SLIVER = 4  # times as long as wide
+UPRIGHT_EDGE = 8  # times as tall as wide
+FULL_HEIGHT = 0.97  # of the picture
+FULL_WIDTH = 0.9
+TALLER = 1.25  # than the tallest writing
+DWARFING = 3  # times the tallest writing: a pen, a cable or a thumb
+CRUMB = 12  # times smaller than a mark at the rim: then that mark is the writing
+THIN_DIGIT = 0.3  # of its box, at most, is ink
+NEIGHBOUR_HEIGHT = 2.2  # times that of the digit beside it, at most
+NEIGHBOUR_GAP = 2.5  # digits' heights, at most
 
 
 def find_edges(found: Marks, sheet: np.ndarray | None) -> list[Mark]:
@@ -16,7 +32,7 @@ def find_edges(found: Marks, sheet: np.ndarray | None) -> list[Mark]:
         return []
     writing = [
         mark
-        for mark in found.marks[:300]
+        for mark in found.marks[:MOST_COMPARED]
         if mark not in marginal and mark.is_drawn and mark.box.height > side / 80
     ]
     if not writing:
@@ -26,8 +42,9 @@ def find_edges(found: Marks, sheet: np.ndarray | None) -> list[Mark]:
     edges = [
         mark
         for mark in marginal
-        if mark.box.height > max(0.97 * height, 1.25 * tallest, 8 * mark.box.width)
-        or mark.box.width > 0.9 * width
+        if mark.box.height
+        > max(FULL_HEIGHT * height, TALLER * tallest, UPRIGHT_EDGE * mark.box.width)
+        or mark.box.width > FULL_WIDTH * width
         or found.is_paler(mark, than=writing[0])
         or not any(_is_neighbour(mark.box, other.box) for other in writing)
     ]
@@ -41,8 +58,10 @@ def find_edges(found: Marks, sheet: np.ndarray | None) -> list[Mark]:
         tallest = max(mark.box.height for mark in inner)
         for mark in touching:
             size = max(mark.box.height, mark.box.width / 2)
-            are_crumbs = len(inner) < 3 and (tallest < size / 12 or found.is_paler(inner[0], mark))
-            if size > 3 * tallest and not are_crumbs:
+            are_crumbs = len(inner) < 3 and (
+                tallest < size / CRUMB or found.is_paler(inner[0], mark)
+            )
+            if size > DWARFING * tallest and not are_crumbs:
                 edges.append(mark)
     return edges
 
@@ -59,7 +78,7 @@ def _near_rim(found: Marks, sheet: np.ndarray | None) -> tuple[set[Mark], set[Ma
     for mark in found.marks:
         box = mark.box
         gap = min(box.left, box.top, width - box.right, height - box.bottom)
-        if to_sheet is None and gap > 0.06 * side:
+        if to_sheet is None and gap > SLIVER_MARGIN * side:
             continue
         y, x = np.nonzero(found.mask(mark, box)) + np.array([[box.top], [box.left]])
         depth = np.min([x, y, width - 1 - x, height - 1 - y], axis=0)
@@ -67,26 +86,26 @@ def _near_rim(found: Marks, sheet: np.ndarray | None) -> tuple[set[Mark], set[Ma
             depth = np.minimum(depth, to_sheet[y, x] - 1)
         if depth.min() <= side // 100:
             touching.add(mark)
-            if (depth < 0.12 * side).mean() > 0.9:
+            if (depth < MARGIN * side).mean() > 0.9:
                 marginal.add(mark)
-        elif side >= ROOMY and depth.max() < 0.06 * side and _is_sliver(box):
+        elif side >= ROOMY and depth.max() < SLIVER_MARGIN * side and _is_sliver(box):
             marginal.add(mark)
     return touching, marginal
 
 
 def _is_sliver(box: Box) -> bool:
-    return max(box.width, box.height) > 4 * min(box.width, box.height)
+    return max(box.width, box.height) > SLIVER * min(box.width, box.height)
 
 
 def _is_small_digit(mark: Mark, side: int) -> bool:
     size = mark.box.height
-    return mark.box.width / 2 < size < side / 2 and mark.area < 0.3 * size * mark.box.width
+    return mark.box.width / 2 < size < side / 2 and mark.area < THIN_DIGIT * size * mark.box.width
 
 
 def _is_neighbour(box: Box, other: Box) -> bool:
     """Whether a mark stands where the next digit, a sign or a loose stroke would."""
     return (
-        box.height < 2.2 * other.height
+        box.height < NEIGHBOUR_HEIGHT * other.height
         and box.shared_height(other) > -0.1 * other.height
-        and box.shared_width(other) > -2.5 * other.height
+        and box.shared_width(other) > -NEIGHBOUR_GAP * other.height
     )

@@ -41,6 +41,12 @@ def border(image: np.ndarray) -> np.ndarray:
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
+def paper_colour(pixels: np.ndarray) -> tuple[float, ...]:
+    """The colour of the paper in a crop that is dark on light."""
+    step = len(pixels) // 16 + 1
+    return tuple(cv2.mean(cv2.dilate(pixels[::step, ::step], block(3))))
+
+
 def cropped(ink: np.ndarray, above: int) -> np.ndarray:
     """The smallest rectangle that holds every pixel brighter than `above`."""
     x, y, width, height = cv2.boundingRect((ink > above).view(np.uint8))

@@ -6,21 +6,43 @@ from statistics import median
 import numpy as np
 
 from paddle_mnist.pictures.boxes import Box
-from paddle_mnist.pictures.marks import Mark, merged, usual_height
+from paddle_mnist.pictures.marks import MOST_COMPARED, Mark, merged, usual_height
 from paddle_mnist.pictures.words import BODY, Word, to_glyphs, to_words
+
+TWO_LINES = (1.6, 2.8)  # How many digits high a mark is that two touching lines share.
+FLAT = 6  # A mark so many times as wide as high is no digit.
+SMALLER_LINE = 0.2  # of the largest writing's height; what is smaller is dirt
+SMALLER_DIGIT = 0.3  # the same, for a digit with no neighbour
+LEVEL = 0.3  # of a mark's height is level with the line that it continues
+WELL_LEVEL = 0.5  # the same, for a stub to join a longer line
+STEEPEST = 0.5  # slope of a line
+
+# How far a small mark may stand from its digit, in the digit's heights
+BESIDE = 1.3
+MINUS_BESIDE = 2.5
+ABOVE = 0.3  # or below
+
+# A digit that is broken across the middle
+TALLEST_WHOLE = 1.6  # times the usual line's height
+BREAK_BESIDE = 0.15  # of its height, between the halves
+BREAK_BETWEEN = 0.07
+LIKE_HEIGHT = 0.6  # Digits of one line differ less than this.
 
 
 def arrange(marks: list[Mark]) -> list[list[Word]]:
     """Lines of words. Marks that belong to no line are dirt."""
     lines: list[list[Mark]] = []
     largest = usual_height(marks) if marks else 0
+    marks = [part for mark in marks for part in _parted(mark, marks, largest)]
     while marks:  # Large writing first, then any smaller writing among the marks left over.
         height = usual_height(marks)
         found = _chain([mark for mark in marks if mark.box.height >= BODY * height])
         marks = _attach([mark for mark in marks if mark.box.height < BODY * height], found)
-        marks = [m for m in marks if m.is_drawn and m.box.height > max(8, 0.2 * largest)]
-        lines += [line for line in found if len(line) > 1 or line[0].box.height > 0.3 * largest]
-    lines = _join_pieces(lines)
+        marks = [m for m in marks if m.is_drawn and m.box.height > max(8, SMALLER_LINE * largest)]
+        lines += [
+            line for line in found if len(line) > 1 or line[0].box.height > SMALLER_DIGIT * largest
+        ]
+    lines = _join_pieces(_without_rules(lines))
     tilts = [_tilt(line) for line in lines]
     page_tilt = median([tilt for tilt in tilts if tilt] or [0])
 
@@ -30,6 +52,43 @@ def arrange(marks: list[Mark]) -> list[list[Word]]:
 
     order = sorted(zip(lines, tilts, strict=True), key=lambda pair: level(pair[0]))
     return [to_words(line, tilt) for line, tilt in order]
+
+
+def _parted(mark: Mark, marks: list[Mark], height: int) -> list[Mark]:
+    """Digits of two lines that touch are cut apart, where each half has a digit beside it."""
+    box = mark.box
+    if not TWO_LINES[0] * height < box.height < TWO_LINES[1] * height:
+        return [mark]
+    near = [
+        other.box
+        for other in marks[:MOST_COMPARED]
+        if BODY * height < other.box.height < TWO_LINES[0] * height
+        and -height < other.box.shared_width(box) < other.box.width / 2
+    ]
+    above = [other for other in near if abs(other.top - box.top) < height / 3]
+    below = [other for other in near if abs(other.bottom - box.bottom) < height / 3]
+    if not (above and below) or above[0].shared_height(below[0]) > 0:
+        return [mark]
+    middle = (above[0].bottom + below[0].top) // 2
+    halves = box._replace(bottom=middle), box._replace(top=middle)
+    return [Mark(mark.labels, half, mark.area // 2) for half in halves]
+
+
+def _without_rules(lines: list[list[Mark]]) -> list[list[Mark]]:
+    """A long flat stroke on a line of its own is a rule, or strikes out an empty row."""
+    written = [
+        line
+        for line in lines
+        if any(
+            m.box.width < FLAT * m.box.height
+            for m in line
+            if m.box.height >= BODY * usual_height(line)
+        )
+    ]
+    if not written:
+        return lines
+    height = max(map(usual_height, written))
+    return [line for line in lines if line in written or merged(line).box.width < 2 * height]
 
 
 def _chain(bodies: list[Mark]) -> list[list[Mark]]:
@@ -42,7 +101,7 @@ def _chain(bodies: list[Mark]) -> list[list[Mark]]:
 
     for mark in sorted(bodies, key=lambda mark: mark.box.left):
         fits = [fit(mark.box, line) for line in lines]
-        if max(fits, default=0) > 0.3:
+        if max(fits, default=0) > LEVEL:
             lines[fits.index(max(fits))].append(mark)
         else:
             lines.append([mark])
@@ -53,7 +112,7 @@ def _chain(bodies: list[Mark]) -> list[list[Mark]]:
         box = merged(stub).box
         for line in lines[: lines.index(stub)]:
             near = sorted(line, key=lambda mark: -mark.box.shared_width(box))[:3]
-            if any(_levelness(box, mark.box, slope) > 0.5 for mark in near):
+            if any(_levelness(box, mark.box, slope) > WELL_LEVEL for mark in near):
                 line += stub
                 lines.remove(stub)
                 break
@@ -71,9 +130,9 @@ def _slope(bodies: list[Mark]) -> float:
     """The page's slope: the usual direction from a mark to its neighbour on the right."""
     if len(bodies) < 4:
         return 0
-    centres = np.array([mark.box.centre for mark in bodies[:300]])
+    centres = np.array([mark.box.centre for mark in bodies[:MOST_COMPARED]])
     dx, dy = (centres[None] - centres[:, None]).transpose(2, 0, 1)
-    distance = np.where(abs(dy) < 0.5 * dx, dx + 2 * abs(dy), np.inf)
+    distance = np.where(abs(dy) < STEEPEST * dx, dx + 2 * abs(dy), np.inf)
     marks = np.flatnonzero(np.isfinite(distance.min(axis=1)))
     pairs = marks, distance.argmin(axis=1)[marks]
     return float(np.median(dy[pairs] / dx[pairs])) if len(marks) >= 3 else 0
@@ -90,8 +149,10 @@ def _attach(small: list[Mark], lines: list[list[Mark]]) -> list[Mark]:
         box = mark.box
         beside = np.maximum(np.maximum(left - box.right, box.left - right), 0)
         apart = np.maximum(np.maximum(top - box.bottom, box.top - bottom), 0)
-        reach = 2.5 if box.width > 2.5 * box.height else 1.3  # A minus sign may stand well off.
-        distance = np.hypot(beside / reach, apart / 0.3) / heights
+        reach = (
+            MINUS_BESIDE if box.width > 2.5 * box.height else BESIDE
+        )  # A minus sign may stand well off.
+        distance = np.hypot(beside / reach, apart / ABOVE) / heights
         nearest = int(distance.argmin())
         if distance[nearest] > 1:
             rest.append(mark)
@@ -104,14 +165,14 @@ def _join_pieces(lines: list[list[Mark]]) -> list[list[Mark]]:
     """A digit that is broken across the middle looks like two short lines that nearly touch."""
     joined: list[tuple[Box, list[Mark]]] = []
     # Among many lines, it is known how tall a whole digit is.
-    tallest = 1.6 * median(map(usual_height, lines)) if len(lines) > 4 else math.inf
+    tallest = TALLEST_WHOLE * median(map(usual_height, lines)) if len(lines) > 4 else math.inf
     for box, line in sorted(((merged(line).box, line) for line in lines), key=lambda p: p[0].top):
         for index, (above, marks) in enumerate(joined):
             both = merged([Mark((), above, 0), Mark((), box, 0)]).box
             if (
                 min(above.width, box.width) / 0.9 < both.height < tallest
-                and box.shared_width(above) > -0.15 * both.height
-                and box.shared_height(above) > -0.07 * both.height - 1
+                and box.shared_width(above) > -BREAK_BESIDE * both.height
+                and box.shared_height(above) > -BREAK_BETWEEN * both.height - 1
                 and not _are_rows(marks, line)
             ):
                 joined[index] = both, marks + line
@@ -125,7 +186,7 @@ def _are_rows(*lines: list[Mark]) -> bool:
     """Whether any of the lines has three glyphs of like height side by side."""
     for line in lines:
         heights = sorted(glyph.box.height for glyph in to_glyphs(line))
-        if len(heights) >= 3 and heights[-3] > 0.6 * heights[-1]:
+        if len(heights) >= 3 and heights[-3] > LIKE_HEIGHT * heights[-1]:
             return True
     return False
 
@@ -133,7 +194,7 @@ def _are_rows(*lines: list[Mark]) -> bool:
 def _tilt(line: list[Mark]) -> float:
     """The angle of a line, if it has enough digits to tell."""
     height = usual_height(line)
-    boxes = [glyph.box for glyph in to_glyphs(line) if glyph.box.height > 0.6 * height]
+    boxes = [glyph.box for glyph in to_glyphs(line) if glyph.box.height > LIKE_HEIGHT * height]
     if len(boxes) < 3:
         return 0
     x = [box.centre[0] for box in boxes]

@@ -13,6 +13,21 @@ from paddle_mnist.pictures.filters import block, stroke_width
 from paddle_mnist.pictures.ink import Levels
 
 MAX_MARKS = 5000  # A dense page has about 1,500; beyond this, the smallest are taken for grain.
+MOST_COMPARED = 300  # marks, the largest: comparing all pairs of a dense page would be slow
+LOWEST_STROKE = 6  # pixels
+FLATTEST_STROKE = 12  # widths over height; a flatter mark is a dash or a rule
+BLOT = 0.66  # A mark that fills this much of its square is no drawn shape.
+SAME_PEN = 0.6  # One pen's palest mark is this dark beside its darkest.
+
+# Each level is so many times the grain, but stays between these shares of the pen.
+FAINT = (3.5, 0.2, 0.45)  # A mark reaches this far, so that pale stretches do not break it.
+DARK = (7, 0.33, 0.65)  # It must be this dark somewhere, which grain and stains are not.
+
+# A skipping pen
+STRAIGHT_BIT = 1.3  # A mark with less ink than so many straight strokes across its box
+MOSTLY_BITS = 0.55  # of the ink
+SKIP = 0.35  # of the bits' height: the gap that is bridged
+MENDED = 1.4  # Joining counts only if it makes the marks so many times as tall.
 
 
 @dataclass(frozen=True)
@@ -33,7 +48,9 @@ class Mark:
         """Whether it is a stroke with some height, and neither a blot nor a dash."""
         width, height = self.box.width, self.box.height
         return (
-            height >= 6 and width < 12 * height and self.area < 0.66 * height * max(height, width)
+            height >= LOWEST_STROKE
+            and width < FLATTEST_STROKE * height
+            and self.area < BLOT * height * max(height, width)
         )
 
 
@@ -52,7 +69,7 @@ class Marks:
 
     def is_paler(self, mark: Mark, than: Mark) -> bool:
         """Whether a mark is so much paler than another that the same pen hardly made both."""
-        return self._darkness(mark) < 0.6 * self._darkness(than)
+        return self._darkness(mark) < SAME_PEN * self._darkness(than)
 
     def _darkness(self, mark: Mark) -> float:
         return cv2.mean(self.ink[mark.box.window], self.mask(mark, mark.box))[0]
@@ -71,8 +88,10 @@ def connect(ink: np.ndarray, levels: Levels) -> Marks:
     """A mark is a patch of faint ink that is clearly dark somewhere."""
     if levels.is_blank:
         return Marks(ink, np.zeros(ink.shape, np.int32), [], levels)
-    faint = min(max(3.5 * levels.grain, 0.2 * levels.pen), 0.45 * levels.pen)
-    dark = min(max(7 * levels.grain, 0.33 * levels.pen), 0.65 * levels.pen)
+    faint, dark = (
+        min(max(grains * levels.grain, least * levels.pen), most * levels.pen)
+        for grains, least, most in (FAINT, DARK)
+    )
     count, labels, boxes, _ = cv2.connectedComponentsWithStats((ink > int(faint)).view(np.uint8))
     kept = np.flatnonzero(np.bincount(labels[ink > int(dark)], minlength=count))
     kept = kept[np.argsort(-boxes[kept, cv2.CC_STAT_AREA])[:MAX_MARKS]]
@@ -102,12 +121,12 @@ def mended(found: Marks) -> Marks:
     bits = [
         mark
         for mark in found.marks
-        if mark.area < 1.3 * pen * math.hypot(mark.box.width, mark.box.height)
+        if mark.area < STRAIGHT_BIT * pen * math.hypot(mark.box.width, mark.box.height)
     ]
-    if sum(mark.area for mark in bits) < 0.55 * whole.area:
+    if sum(mark.area for mark in bits) < MOSTLY_BITS * whole.area:
         return found
     height = usual_height(found.marks)
-    gap = round(max(1.5 * pen, 0.35 * height))
+    gap = round(max(1.5 * pen, SKIP * height))
     _, groups = cv2.connectedComponents(cv2.dilate(mask, block(gap // 2 + 1, gap + 1)))
     group_of = np.zeros(max(whole.labels) + 1, np.int32)
     group_of[found.labels[whole.box.window][mask == 1]] = groups[mask == 1]
@@ -115,4 +134,4 @@ def mended(found: Marks) -> Marks:
     for mark in found.marks:
         members[group_of[mark.labels[0]]].append(mark)
     joined = [merged(marks) for marks in members.values()]
-    return replace(found, marks=joined) if usual_height(joined) > 1.4 * height else found
+    return replace(found, marks=joined) if usual_height(joined) > MENDED * height else found

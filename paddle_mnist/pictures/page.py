@@ -9,22 +9,32 @@ from paddle_mnist.errors import UserError
 from paddle_mnist.pictures.boxes import Box, Frame
 from paddle_mnist.pictures.clutter import find_marks
 from paddle_mnist.pictures.decode import WORKING_PIXELS, Photo, Picture, decode, name_of
-from paddle_mnist.pictures.filters import block, brightened
-from paddle_mnist.pictures.ink import find_ink
+from paddle_mnist.pictures.filters import block, border, brightened
+from paddle_mnist.pictures.ink import FAINTEST, find_ink
 from paddle_mnist.pictures.layout import arrange
 from paddle_mnist.pictures.marks import Mark, Marks
 from paddle_mnist.pictures.sheet import find_panel, find_sheet
 from paddle_mnist.pictures.words import Word
 
 LEGIBLE_HEIGHT = 18  # pixels
+MOST_PIECES = 16  # A cell, with bits of its borders and neighbours, falls into no more lines.
 MAX_GLYPHS = 3000  # A page that is crammed with handwriting has about half as many.
 
 
 @dataclass(frozen=True)
 class Page:
     frame: Frame
+    pixels: np.ndarray
+    ink: np.ndarray  # all of it, with rules and borders, but without shadows
     found: Marks
     lines: list[list[Word]]
+
+    @property
+    def is_close_up(self) -> bool:
+        """Whether it may be one field, cut out with its borders or with bits of its neighbours."""
+        if len(self.lines) > MOST_PIECES:
+            return False
+        return bool(border(self.ink).max() > max(self.ink.max() // 4, 2 * FAINTEST))
 
     def cut_out(self, mark: Mark) -> tuple[np.ndarray, Box]:
         """A mark's own ink at full contrast, and where it was cut."""
@@ -47,7 +57,7 @@ def find_writing(picture: Picture, photo: Photo | None = None) -> Page:
     # Nothing so small can be read: it is dust on an empty page.
     smallest = min(8, max(page.found.ink.shape) / 6)
     lines = [line for line in page.lines if any(_size(word) >= smallest for word in line)]
-    return Page(page.frame, page.found, lines)
+    return replace(page, lines=lines)
 
 
 def _size(word: Word) -> int:
@@ -59,11 +69,11 @@ def _analyse(photo: Photo) -> Page:
     if panel := find_panel(pixels):
         pixels, frame = pixels[panel.window], frame._replace(origin=(panel.left, panel.top))
     sheet = find_sheet(pixels)
-    found = find_marks(find_ink(pixels, sheet), sheet)
+    found = find_marks(ink := find_ink(pixels, sheet), sheet)
     if sheet is not None and not found.marks and _is_slender(sheet):  # It was a bold 1.
-        found = find_marks(find_ink(pixels, None), None)
+        found = find_marks(ink := find_ink(pixels, None), None)
     lines = [[*line[:-1], _without_speck(line[-1], found)] for line in arrange(found.marks)]
-    return Page(frame, found, lines)
+    return Page(frame, pixels, ink, found, lines)
 
 
 def _without_speck(word: Word, found: Marks) -> Word:

@@ -9,6 +9,19 @@ from paddle_mnist.pictures.filters import block
 from paddle_mnist.pictures.ink import Levels, measure
 
 SLOPES = np.tan(np.radians(np.arange(-15, 15.1, 0.5)))
+SMALLEST_RULED = 64  # pixels: in a smaller picture, a line right across is a stroke
+ONE_LINE = 150  # pixels: a picture with a shorter side is a crop of one line
+MOST_POINTS = 3000  # of ink suffice to find the slope
+BEND = 40  # A rule may wander by one pixel in so many.
+DARKER_STROKE = 1.4  # times the rule's usual darkness, above which ink stays
+
+# Rules, as against the bar of a 7
+MANY = 4
+SPANNING = 0.97  # of the width
+PALER = 0.7  # of the pen
+TRACES = 0.4  # of the rules' darkness: what is left of them after erasing
+SQUARE_LINES = 1.2  # Among several upright rules, one is so many times the writing's height.
+LONE_WALL = 2.5  # A lone one must be so many, or it may be a 1.
 
 
 @dataclass(frozen=True)
@@ -22,7 +35,7 @@ class Rules:
 
 def without_rules(ink: np.ndarray, levels: Levels) -> np.ndarray:
     """Return ink from which the paper's level has been taken, with its rules erased."""
-    if max(ink.shape) < 64:
+    if max(ink.shape) < SMALLEST_RULED:
         return ink
     visible = int(max(2.5 * levels.grain, 0.1 * levels.pen, 6))
     across = _find(ink, visible)
@@ -40,13 +53,13 @@ def without_rules(ink: np.ndarray, levels: Levels) -> np.ndarray:
     )
     tallest = boxes[1:, cv2.CC_STAT_HEIGHT].max(initial=0)
     width, count = ink.shape[1], len(across.lengths)
-    spanning = sum(length > 0.97 * width for length in across.lengths)
+    spanning = sum(length > SPANNING * width for length in across.lengths)
     darkness = np.percentile(ink[across.ink > 0], 88)
-    if count >= 4 or spanning >= 2 or darkness < 0.7 * pen:
-        if pen < 0.4 * darkness:  # Only traces of the rules are left.
+    if count >= MANY or spanning >= 2 or darkness < PALER * pen:
+        if pen < TRACES * darkness:  # Only traces of the rules are left.
             return np.zeros_like(ink)
         is_squared = down is not None and max(down.lengths) > tallest * (
-            1.2 if len(down.lengths) >= 3 else 2.5
+            SQUARE_LINES if len(down.lengths) >= 3 else LONE_WALL
         )
         return bare if is_squared else rest
     is_underline = (count == 1 or spanning) and tallest < 0.5 * max(across.lengths)
@@ -59,9 +72,9 @@ def _find(ink: np.ndarray, visible: int) -> Rules | None:
     points = cv2.findNonZero((ink > visible).view(np.uint8))
     if points is None:
         return None
-    x, y = points.reshape(-1, 2)[:: len(points) // 3000 + 1].T
+    x, y = points.reshape(-1, 2)[:: len(points) // MOST_POINTS + 1].T
     # In a crop of one line, a row of joined digits is long too; a rule runs right across.
-    shortest = width * (0.9 if min(height, width) < 150 else 0.5)
+    shortest = width * (0.9 if min(height, width) < ONE_LINE else 0.5)
     if np.ptp(x) < shortest:
         return None
     # Seen along the rules, the ink piles up in a few rows.
@@ -79,12 +92,14 @@ def _find(ink: np.ndarray, visible: int) -> Rules | None:
     _, labels, boxes, _ = cv2.connectedComponentsWithStats((runs > visible).view(np.uint8))
     found, lengths, thicknesses = np.zeros(level.shape, np.uint8), [], []
     for label, (left, top, length, depth, area) in enumerate(boxes[1:], 1):
-        if length < shortest or area / length > play + 2 + length / 40:
+        if length < shortest or area / length > play + 2 + length / BEND:
             continue
         window = np.s_[top : top + depth, left : left + length]
         rule = runs[window] * (labels[window] == label)
         # A stroke that lies along the rule is darker than the rule is elsewhere.
-        found[window] |= np.minimum(rule, int(min(255, 1.4 * np.median(rule.max(axis=0)))))
+        found[window] |= np.minimum(
+            rule, int(min(255, DARKER_STROKE * np.median(rule.max(axis=0))))
+        )
         lengths.append(int(length))
         thicknesses.append(area / length)
     if not lengths:

@@ -7,6 +7,25 @@ from paddle_mnist.pictures.boxes import Box
 from paddle_mnist.pictures.marks import Mark, merged, usual_height
 
 BODY = 0.45  # A mark of this share of the usual height may be a digit; a smaller one is a sign.
+CLEAR_GAP = 0.15  # of the height. Marks that are further apart are not one broken digit.
+MOST_SIGNS = 2  # More dots and dashes in one word are a dotted rule.
+
+# Signs. Depths are shares of the digit beside them, from its top.
+LEAST_SIGN = 0.5  # squares of the pen's width
+DASH = 1.8  # widths over height
+POINT_DEPTH = 0.6
+TAIL = 1.3  # heights over width make a point a comma
+DOT = 0.2  # of the digit's height, at most
+
+# Two marks are one glyph if they share this much of the narrower one's width.
+SIDE_BY_SIDE = 0.75
+STACKED = 0.4
+TOP_BAR_DEPTH = 0.35  # A flat stroke above this is the loose top of a 5.
+
+# A gap parts two words if it is so many times the usual one, within these shares of the height.
+WIDER = 2.2
+LEAST_GAP = 0.75
+MOST_GAP = 1.6
 
 
 @dataclass(frozen=True)
@@ -32,29 +51,34 @@ class Word:
     @property
     def signs(self) -> list[tuple[Mark, str]]:
         """The small glyphs that look like a sign, by their shape and their place beside a digit."""
+        return self._signs(least_area=LEAST_SIGN)
+
+    def _signs(self, least_area: float) -> list[tuple[Mark, str]]:
+        """`least_area` is in squares of the pen's width."""
         bodies, signs = self.bodies, []
         for glyph in set(self.glyphs) - set(bodies):
             box = glyph.box
             digit = min(bodies, key=lambda body: abs(body.box.centre[0] - box.centre[0]))
             depth = (box.centre[1] - digit.box.top) / digit.box.height
-            if glyph.area < 0.5 * digit.pen**2:
+            if glyph.area < least_area * digit.pen**2:
                 continue
-            if 0.25 < depth < 0.75 and box.width > 1.8 * box.height:
+            if 0.25 < depth < 0.75 and box.width > DASH * box.height:
                 signs.append((glyph, "-"))
-            elif depth > 0.6:
-                has_tail = box.height > max(1.3 * box.width, 0.2 * digit.box.height)
+            elif depth > POINT_DEPTH:
+                has_tail = box.height > max(TAIL * box.width, DOT * digit.box.height)
                 signs.append((glyph, "," if has_tail else "."))
         return signs
 
-    @property
-    def fewest_characters(self) -> int:
-        """Digits with clear paper between them, and the signs that would change their value."""
+    def may_read_as(self, text: str) -> bool:
+        """Whether a text has all that stands clearly apart: digits, and a sign that counts."""
         boxes = [body.box for body in self.bodies]
-        digits = 1 + sum(a.shared_width(b) < -0.15 * self.height for a, b in pairwise(boxes))
-        return digits + sum(
+        digits = 1 + sum(a.shared_width(b) < -CLEAR_GAP * self.height for a, b in pairwise(boxes))
+        signs = sum(
             glyph.box.left < boxes[-1].left and all(glyph.box.shared_width(b) < 0 for b in boxes)
-            for glyph, _ in self.signs
+            for glyph, _ in self._signs(least_area=0)
         )
+        has_signs = not text.isdigit() or not 0 < signs <= MOST_SIGNS
+        return self.is_clear and len(text) >= digits and has_signs
 
 
 def to_glyphs(line: list[Mark]) -> list[Mark]:
@@ -70,12 +94,14 @@ def to_glyphs(line: list[Mark]) -> list[Mark]:
 def _is_one_glyph(left: Box, right: Box) -> bool:
     shared, height = left.shared_width(right), max(left.height, right.height)
     if left.shared_height(right) > 0.7 * height:  # Slanted neighbours overlap a little.
-        return shared > 0.75 * min(left.width, right.width)
-    is_dot = max(right.width, right.height) < 0.2 * height and right.top > left.top + 0.75 * height
+        return shared > SIDE_BY_SIDE * min(left.width, right.width)
+    is_dot = max(right.width, right.height) < DOT * height and right.top > left.top + 0.75 * height
     if is_dot and right.left > left.left + 0.6 * left.width:  # Tucked under the bar of a 7.
         return False
-    is_top_bar = right.width > 1.5 * right.height and right.bottom < left.top + 0.35 * height
-    return shared > (-0.15 * height if is_top_bar else 0.4 * min(left.width, right.width))
+    is_top_bar = (
+        right.width > 1.5 * right.height and right.bottom < left.top + TOP_BAR_DEPTH * height
+    )
+    return shared > (-0.15 * height if is_top_bar else STACKED * min(left.width, right.width))
 
 
 def to_words(line: list[Mark], tilt: float) -> list[Word]:
@@ -83,14 +109,14 @@ def to_words(line: list[Mark], tilt: float) -> list[Word]:
     height = usual_height(glyphs)
     gaps = [-left.box.shared_width(right.box) for left, right in pairwise(glyphs)]
     usual = sorted(gaps)[(len(gaps) - 1) // 2] if gaps else 0
-    wide = min(max(0.75 * height, 2.2 * usual), 1.6 * height)
+    wide = min(max(LEAST_GAP * height, WIDER * usual), MOST_GAP * height)
     words = [[glyphs[0]]]
     for index, (gap, glyph) in enumerate(zip(gaps, glyphs[1:], strict=True), 1):
         # A sign cannot be read without a digit beside it to give it a size and a place.
         follows = index < len(gaps) and gaps[index] <= wide
         is_sign = glyph.box.height < BODY * height and not follows
         has_digit = any(other.box.height >= BODY * height for other in words[-1])
-        is_near_point = gap < 1.6 * height and any(
+        is_near_point = gap < MOST_GAP * height and any(
             max(side.box.width, side.box.height) < 0.25 * height for side in (words[-1][-1], glyph)
         )
         if gap > wide and has_digit and not is_sign and not is_near_point:

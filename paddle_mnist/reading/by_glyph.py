@@ -1,26 +1,28 @@
 """Reading numbers with a classifier of single digits, glyph by glyph."""
 
+import functools
 from dataclasses import dataclass
 from math import prod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from paddle_mnist.checkpoint import BUNDLED_READER, Predictor, load_model
 from paddle_mnist.pictures import Picture
 from paddle_mnist.pictures.boxes import Box, Place
 from paddle_mnist.pictures.conversion import glyph_sample, ready_sample
 from paddle_mnist.pictures.decode import decode
 from paddle_mnist.pictures.filters import waist
 from paddle_mnist.pictures.leftovers import with_doubts
-from paddle_mnist.pictures.marks import Mark, merged
+from paddle_mnist.pictures.marks import Mark
 from paddle_mnist.pictures.page import Page, find_writing
+from paddle_mnist.pictures.strips import Strip, word_strip
 from paddle_mnist.pictures.style import MNIST_STYLE, SampleStyle
 from paddle_mnist.pictures.words import Word
+from paddle_mnist.reading.looks import read_strips
 from paddle_mnist.reading.recogniser import Recogniser
 from paddle_mnist.reading.result import DOUBTED, Field, Item
 
-if TYPE_CHECKING:
-    from paddle_mnist.checkpoint import Predictor
+KNOWN = set("0123456789.,-")  # What a classifier, and the shapes of small marks, can tell.
 
 Digit = tuple[np.ndarray, Place]
 
@@ -33,11 +35,12 @@ class Pieces:
     digits: list[Digit]
     box: Place
     is_clear: bool = True
+    strip: Strip | None = None  # for the bundled reader's opinion
 
 
 @dataclass(frozen=True)
 class GlyphRecogniser(Recogniser[Pieces]):
-    model: "Predictor"
+    model: Predictor
 
     def find(self, picture: Picture) -> list[list[Pieces]]:
         photo, size = decode(picture), self.model.info.image_size
@@ -51,20 +54,34 @@ class GlyphRecogniser(Recogniser[Pieces]):
     def read(self, words: list[Pieces], /) -> list[Field]:
         samples = [sample for word in words for sample, _ in word.digits]
         rows = iter(self.model.probabilities(np.stack(samples)) if samples else [])
+        strange = _with_other_signs(words)
         fields = []
-        for word in words:
+        for index, word in enumerate(words):
             items = [
                 Item(int(row.argmax()), box, row)
                 for (_, box), row in zip(word.digits, rows, strict=False)
             ]
             text = word.pattern.format(*(self.model.info.class_names[item.label] for item in items))
             confidence = min(
-                prod(item.confidence for item in items), 1 if word.is_clear else DOUBTED
+                prod(item.confidence for item in items),
+                1 if word.is_clear and index not in strange else DOUBTED,
             )
             fields.append(
                 Field(text, confidence, word.box, items, [sample for sample, _ in word.digits])
             )
         return fields
+
+
+def _with_other_signs(words: list[Pieces]) -> set[int]:
+    """A classifier takes a slash for a 1 and a letter for a digit. The bundled reader can tell."""
+    strips = {index: word.strip for index, word in enumerate(words) if word.strip}
+    fields = read_strips(_bundled_reader(), list(strips.values())) if strips else []
+    return {index for index, field in zip(strips, fields, strict=True) if set(field.text) - KNOWN}
+
+
+@functools.cache
+def _bundled_reader() -> Predictor:
+    return load_model(BUNDLED_READER)
 
 
 def _pieces(page: Page, word: Word, size: tuple[int, int], style: SampleStyle) -> Pieces:
@@ -80,7 +97,14 @@ def _pieces(page: Page, word: Word, size: tuple[int, int], style: SampleStyle) -
             pattern += signs[glyph]
         elif glyph.area > 0.15 * bodies[0].area:  # Neither a digit nor a sign, but no speck.
             is_clear = False
-    return Pieces(pattern, digits, merged(word.glyphs).box.placed(page.frame), is_clear)
+    strip = word_strip(page, word)
+    return Pieces(
+        pattern,
+        digits,
+        strip.place,
+        is_clear and word.may_read_as(pattern.replace("{}", "0")),
+        strip,
+    )
 
 
 def _digits(page: Page, glyph: Mark, size: tuple[int, int], style: SampleStyle) -> list[Digit]:

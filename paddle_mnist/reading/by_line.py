@@ -1,115 +1,139 @@
-"""Reading with the line reader, a word at a time."""
+"""Reading with the line reader: a picture that is one field whole, any other word by word."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import prod
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from paddle_mnist.data.lines.alphabet import UNKNOWN
 from paddle_mnist.pictures import Picture
+from paddle_mnist.pictures.boxes import Place
+from paddle_mnist.pictures.decode import decode
 from paddle_mnist.pictures.leftovers import with_doubts
-from paddle_mnist.pictures.marks import merged
-from paddle_mnist.pictures.page import find_writing
-from paddle_mnist.pictures.strips import Strip, View, to_strip
-from paddle_mnist.reading import ctc
+from paddle_mnist.pictures.page import Page, find_writing
+from paddle_mnist.pictures.strips import Strip, has_field_shape, is_cut_out, whole_strip, word_strip
+from paddle_mnist.pictures.words import LEAST_GAP
+from paddle_mnist.reading.looks import read_strips
 from paddle_mnist.reading.recogniser import Recogniser
-from paddle_mnist.reading.result import DOUBTED, SIGNS, UNKNOWN, Field, Item
-from paddle_mnist.tasks.task import softmax
+from paddle_mnist.reading.result import DOUBTED, SURE, Field
 
 if TYPE_CHECKING:
     from paddle_mnist.checkpoint import Predictor
 
-HOPELESS, CERTAIN = 0.2, 0.99  # A word whose confidence lies between gets a second look.
-SECOND_LOOK = (View(zoom=0.88), View(zoom=1.08, stretch=1.1), View(stretch=0.82), View(slant=0.15))
-COLUMNS_AT_ONCE = 4096
+Lines = list[list[Field]]
 
-
-class Look(NamedTuple):
-    """What the network made of one view of a word."""
-
-    view: View
-    image: np.ndarray
-    probabilities: np.ndarray  # [frames, classes + 1]
-    guesses: dict[ctc.Labels, ctc.Guess]
+PLAUSIBLE = 0.3  # A picture that reads with less confidence as one field is searched for words.
+RIM = 0.2  # of an empty cell's height, at its top and bottom
 
 
 @dataclass(frozen=True)
-class LineRecogniser(Recogniser[Strip]):
+class Whole:
+    """A picture that may be one field. If it reads as none, its words are read instead."""
+
+    strip: Strip
+    words: Callable[[], list[list[Strip]]]
+    is_likely: bool = True  # A large picture may hold writing too small to show in its strip.
+
+
+@dataclass(frozen=True)
+class LineRecogniser(Recogniser[Strip | Whole]):
     model: "Predictor"
 
-    def find(self, picture: Picture) -> list[list[Strip]]:
-        page = find_writing(picture)
-        return [[to_strip(page, word) for word in line] for line in with_doubts(page)]
+    def find(self, picture: Picture) -> list[list[Strip | Whole]]:
+        photo = decode(picture)
+        if is_cut_out(photo):
+            return [[Whole(whole_strip(photo), lambda: _words(find_writing(picture, photo)))]]
+        page = find_writing(picture, photo)
+        words = _words(page)
+        if has_field_shape(photo) and page.is_close_up:
+            return [[Whole(whole_strip(photo), lambda: words, is_likely=False)]]
+        return [list(line) for line in words]
 
-    def read(self, strips: list[Strip], /) -> list[Field]:
-        looks = [[look] for look in _look(self.model, [(strip, View()) for strip in strips])]
-        doubtful = [
-            index
-            for index, (first,) in enumerate(looks)
-            if HOPELESS < max(first.guesses.values()).probability < CERTAIN
-        ]
-        again = iter(
-            _look(self.model, [(strips[index], view) for index in doubtful for view in SECOND_LOOK])
+    def read(self, pieces: list[Strip | Whole], /) -> list[Field]:
+        strips = [piece.strip if isinstance(piece, Whole) else piece for piece in pieces]
+        return read_strips(self.model, strips)
+
+    def read_pages(self, found: Sequence[list[list[Strip | Whole]]]) -> list[Lines]:
+        pages = super().read_pages(found)
+        firsts = enumerate(lines[0][0] if lines else None for lines in found)
+        unsettled = {
+            index: whole
+            for index, whole in firsts
+            if isinstance(whole, Whole) and not (whole.is_likely and _settles(pages[index][0][0]))
+        }
+        again = super().read_pages(
+            [[[*line] for line in each.words()] for each in unsettled.values()]
         )
-        for index in doubtful:
-            looks[index] += [next(again) for _ in SECOND_LOOK]
-        return [
-            _decide(*pair, self.model.info.class_names) for pair in zip(strips, looks, strict=True)
-        ]
+        for (index, whole), lines in zip(unsettled.items(), again, strict=True):
+            pages[index] = _better(pages[index][0][0], _written(lines), whole.is_likely)
+        return [_written(lines) for lines in pages]
+
+    def read_crops(self, crops: Sequence[np.ndarray]) -> list[Field]:
+        strips = [whole_strip(decode(crop)) for crop in crops]
+        fields = zip(read_strips(self.model, strips), strips, strict=True)
+        return [replace(field, box=strip.place) for field, strip in fields]
 
 
-def _look(model: "Predictor", jobs: list[tuple[Strip, View]]) -> list[Look]:
-    images = [strip.seen(view) for strip, view in jobs]
-    # Only strips of one width share a batch: padding would let other pictures sway an answer.
-    by_width = defaultdict(list)
-    for index, image in enumerate(images):
-        by_width[image.shape[1]].append(index)
-    looks = {}
-    for width, indices in by_width.items():
-        step = COLUMNS_AT_ONCE // width + 1
-        for start in range(0, len(indices), step):
-            batch = indices[start : start + step]
-            logits = model.outputs(np.stack([images[index] for index in batch]))
-            for index, rows in zip(batch, softmax(logits), strict=True):
-                looks[index] = Look(jobs[index][1], images[index], rows, ctc.search(rows))
-    return [looks[index] for index in range(len(jobs))]
+def _words(page: Page) -> list[list[Strip]]:
+    return [[word_strip(page, word) for word in line] for line in with_doubts(page)]
 
 
-def _decide(strip: Strip, looks: list[Look], names: tuple[str, ...]) -> Field:
-    votes: dict[ctc.Labels, float] = defaultdict(float)
-    for look in looks:
-        for labels, guess in look.guesses.items():
-            votes[labels] += guess.probability / len(looks)
-    unknown = names.index(UNKNOWN)
-    # Where digits are at all possible, they are a more useful guess than "?" or nothing.
-    labels = max(votes, key=lambda text: votes[text] * (0.02 if unknown in text else bool(text)))
-    place = merged(strip.word.glyphs).box.placed(strip.frame)
-    if not labels:
-        return Field(UNKNOWN, 0, place, [], [looks[0].image])
-    text = "".join(names[label] for label in labels)
+def _settles(whole: Field) -> bool:
+    """Whether a picture that was read whole needs no search for its words."""
+    boxes = [item.box for item in whole.items]
+    if not boxes or whole.confidence < PLAUSIBLE:
+        return False
+    gaps = (right[0] - left[0] - left[2] for left, right in pairwise(boxes))
+    height = max(box[3] for box in boxes)
+    return len(whole.text.lstrip("-")) > len(boxes) or max(gaps, default=0) < LEAST_GAP * height
 
-    agreeing = [(look, look.guesses[labels]) for look in looks if labels in look.guesses]
-    rows = np.sum(
-        [
-            look.probabilities[list(guess.frames), :-1] * guess.probability
-            for look, guess in agreeing
-        ],
-        axis=0,
+
+def _better(whole: Field, lines: Lines, is_likely: bool) -> Lines:
+    """The picture as one field, or its words."""
+    words = [field for line in lines for field in line]
+    if whole.status == "blank":  # Then what was found at its rim is a border, or a neighbour.
+        return [line for line in lines if not all(_is_at_rim(w.box, whole.box) for w in line)]
+    if not whole.text or whole.text == "".join(word.text for word in words):
+        return lines
+    if UNKNOWN in whole.text:  # So it reads if it has several lines, or very small writing.
+        return lines if len(lines) != 1 or _confidence(words) >= SURE else [[whole]]
+    has_lost_one = any(word.status == "ok" and word.text not in whole.text for word in words)
+    is_hopeless = whole.confidence < PLAUSIBLE and not (is_likely and words)
+    if len(lines) != 1 and (has_lost_one or is_hopeless):
+        return lines
+    # A search may lose digits and be sure of the rest, so it wins only with no fewer of them.
+    has_all = sum(len(word.items) for word in words) >= len(whole.items)
+    rival = _confidence(words) if words and has_all else 0
+    if rival > whole.confidence:
+        return [[_at_most(1 - whole.confidence, word) for word in line] for line in lines]
+    return [[_at_most(1 - rival, whole)]]
+
+
+def _is_at_rim(box: Place, picture: Place) -> bool:
+    height = picture[3]
+    return (
+        box[1] + box[3] < RIM * height or box[1] > (1 - RIM) * height or box[3] > (1 - RIM) * height
     )
-    look, guess = max(agreeing, key=lambda pair: pair[1].probability)
-    frame_width = (
-        look.image.shape[1] / len(look.probabilities) / (look.view.zoom * look.view.stretch)
-    )
-    boxes = strip.boxes([(frame + 0.5) * frame_width for frame in guess.frames])
-    items = [
-        Item(label, box, row / row.sum())
-        for label, box, row in zip(labels, boxes, rows, strict=True)
-        if names[label] not in SIGNS
+
+
+def _confidence(fields: list[Field]) -> float:
+    return prod(field.confidence for field in fields)
+
+
+def _at_most(confidence: float, field: Field) -> Field:
+    return replace(field, confidence=min(field.confidence, confidence))
+
+
+def _written(lines: Lines) -> Lines:
+    """Less what turned out to be bare rules or dirt. What may be more than that becomes "?"."""
+    kept = [
+        [field for field in line if field.text or field.confidence <= DOUBTED] for line in lines
     ]
-
-    confidence = min(votes[labels], 1)
-    if UNKNOWN in text:
-        confidence = 0
-    elif not items or not strip.word.is_clear or strip.word.fewest_characters > len(text):
-        confidence = min(confidence, DOUBTED)
-    return Field(text, confidence, place, items, [looks[0].image])
+    return [
+        [field if field.text else replace(field, text=UNKNOWN, confidence=0) for field in line]
+        for line in kept
+        if line
+    ]

@@ -26,8 +26,8 @@ def explain(picture: Picture, reading: Reading, class_names: Sequence[str]) -> I
     summary = f"{reading.status}, confidence {reading.confidence:.1%}"
     ImageDraw.Draw(heading).text((0, 0), summary, _colour(reading.confidence), font)
     panels, listed = [heading], 0
-    for field in reading.fields:
-        if listed < MOST_ITEMS:
+    for field in reading.written:
+        if listed < MOST_ITEMS and field.seen:
             panels.append(_panel(field, names, font))
         listed += len(field.items) + 1
 

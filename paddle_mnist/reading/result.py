@@ -7,13 +7,12 @@ from typing import Literal
 
 import numpy as np
 
+from paddle_mnist.data.lines.alphabet import UNKNOWN
 from paddle_mnist.pictures.boxes import Place, enclosing
 from paddle_mnist.pictures.cuts import Cut
 
 SURE = 0.85  # The least confidence that counts as "ok".
 DOUBTED = 0.5  # The most confidence left when the ink itself speaks against a reading.
-SIGNS = ".,-"
-UNKNOWN = "?"  # A letter or a scribble.
 MOSTLY_WORDS = 0.6  # of its written cells; the reader takes a few names for numbers
 
 Status = Literal["ok", "unsure", "blank", "error"]

@@ -4,10 +4,15 @@ import logging
 from pathlib import Path
 
 from paddle_mnist.checkpoint.exports import PROGRAM_FOLDER
+from paddle_mnist.data.samples import Samples
 from paddle_mnist.deploy.export import write_checked
 from paddle_mnist.errors import UserError
-from paddle_mnist.evaluation.held_out import SEEN_FILE, write_seen, write_test_samples
-from paddle_mnist.evaluation.metrics import score_model
+from paddle_mnist.evaluation.held_out import (
+    SEEN_FILE,
+    evaluation_of,
+    write_seen,
+    write_test_samples,
+)
 from paddle_mnist.evaluation.origin import Origin
 from paddle_mnist.evaluation.report import write_results
 from paddle_mnist.runs.setup import Setup
@@ -27,16 +32,11 @@ def conclude(setup: Setup, progress: Progress, folder: Path, visual_log: VisualD
     model.save(folder)
     model.folder = folder.absolute()
     write_seen(folder / SEEN_FILE, splits.seen)
-    test = model.task.test_samples(splits.test, model.info.image_size)
-    if model.info.dataset is None:
-        write_test_samples(folder, test)
-    if config.has_own_network:
-        try:
-            write_checked(model, folder / PROGRAM_FOLDER, "paddle", test.images)
-        except UserError as error:
-            log.warning(f"{error}\nTo open this run, name its code too: --model FILE.py:Class")
-
-    evaluation = score_model(model, test, splits.left_out)
+    test = splits.test
+    if isinstance(test, Samples):
+        test = model.task.test_samples(test, model.info.image_size)
+        _keep_what_came_from_code(setup, test, folder)
+    evaluation = evaluation_of(model, test, splits.left_out)
     visual_log.add_results(evaluation)
     visual_log.flush()
     kept = progress.best if config.keep == "best" else next(reversed(progress.validations), None)
@@ -57,3 +57,13 @@ def conclude(setup: Setup, progress: Progress, folder: Path, visual_log: VisualD
     }
     origin = Origin.of_run(config, folder)
     write_results(folder, evaluation, model, training, origin, config.language)
+
+
+def _keep_what_came_from_code(setup: Setup, test: Samples, folder: Path) -> None:
+    if setup.model.info.dataset is None:
+        write_test_samples(folder, test)
+    if setup.config.has_own_network:
+        try:
+            write_checked(setup.model, folder / PROGRAM_FOLDER, "paddle", test.images)
+        except UserError as error:
+            log.warning(f"{error}\nTo open this run, name its code too: --model FILE.py:Class")

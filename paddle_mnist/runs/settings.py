@@ -111,17 +111,13 @@ def _inherited(
                 f"{config.init} holds the weights of another network, {info.model}. "
                 "Leave out --model: --init brings its own."
             )
-        inherited["model"] = info.model
+        inherited |= {"model": info.model, "network": complete_options(info.model, info.network)}
     if info.kind == "product" and not config.kind and config.dataset.lower() not in KNOWN_SETS:
         inherited["kind"] = info.kind  # A known set says by itself what it shows.
-    if info.kind == "lines" and "dataset" in chosen and config.dataset != "lines":
-        raise UserError(
-            f"{config.init} reads whole lines, and learns only from generated ones. "
-            "Give --init a classifier, such as a run of --model fast."
-        )
     if not keeps_rates:
         recipe = resolve(None, {"model": inherited.get("model", CUSTOM)})
         inherited |= {"learning_rate": recipe.learning_rate / GENTLER, "muon_decay": 0}
+        inherited |= start.task.fine_tuning
     return inherited
 
 

@@ -23,6 +23,7 @@ from paddle_mnist.models.imported import file_and_class, short_name
 from paddle_mnist.runs.networks import new_network
 from paddle_mnist.runs.ranks import Ranks
 from paddle_mnist.runs.settings import Request
+from paddle_mnist.tasks import Lines
 from paddle_mnist.tasks.task import LossFunction, on_arrays
 from paddle_mnist.training.means import Means
 from paddle_mnist.training.optimizers import make_optimizer
@@ -42,7 +43,10 @@ class Setup:
     ) -> None:
         self.config, self.given, self.ranks = request.config, request.given, ranks
         self.adaptations: list[str] = []  # of the user's code, to be told to them
-        self._prepare_data(seen_before, scaling_is_set="scaling" in request.asked)
+        if self.config.loss in Lines.losses:
+            self._prepare_lines(seen_before)
+        else:
+            self._prepare_data(seen_before, scaling_is_set="scaling" in request.asked)
         self._prepare_batches(first_step)
         self._prepare_network()
         self._prepare_loss(loss_is_set="loss" in request.asked)
@@ -63,6 +67,10 @@ class Setup:
         path, name = file_and_class(self.config.model)
         return name or Path(path).stem
 
+    def first_pictures(self) -> np.ndarray:
+        """Those of the first step. Generated lines are not kept, so validation lines stand in."""
+        return self.dataset.images[self.sampler[0] % len(self.dataset)]
+
     def _prepare_data(self, seen_before: np.ndarray, scaling_is_set: bool) -> None:
         config, given = self.config, self.given
         self.data, self.own_dataset, config.scaling = gather_data(
@@ -78,12 +86,22 @@ class Setup:
             config.scaling = scaling_for_tones(config.scaling, style.paper, style.ink)
         sizes = config.train_size, config.validation_size
         self.splits = split(self.data, config.seed, *sizes, seen_before)
-        if (config.keep == "best" or config.early_stopping) and not len(self.splits.validation):
-            setting = "early_stopping" if config.early_stopping else "keep=best"
-            raise UserError(f"{setting} goes by validation. Set validation_size above 0.")
+        self.checksum = checksum(self.data)
+
+    def _prepare_lines(self, seen_before: np.ndarray) -> None:
+        from paddle_mnist.data.lines.served import LineDataset
+
+        if self.given.dataset is not None or self.given.test_dataset is not None:
+            raise UserError("Give the reader's data as the path of a folder with a labels.csv.")
+        lines = LineDataset(self.config, seen_before)
+        self.data, self.splits, self.checksum = lines.data, lines.splits, lines.checksum
+        self.own_dataset = lines
 
     def _prepare_batches(self, first_step: int) -> None:
         config, ranks = self.config, self.ranks
+        if (config.keep == "best" or config.early_stopping) and not len(self.splits.validation):
+            setting = "early_stopping" if config.early_stopping else "keep=best"
+            raise UserError(f"{setting} goes by validation. Set validation_size above 0.")
         mode = "train" if self.data.train else "test"
         self.dataset = IdxDataset(self.data, mode, scaling=config.scaling)  # type: ignore[arg-type]
         self.sampler = StepSampler(self.splits.train, config.batch_size, config.seed)
@@ -129,7 +147,7 @@ class Setup:
         )
         if config.from_python.keys() & {"dataset", "test_dataset"}:
             info.dataset = None
-        info.data_checksum = checksum(data)
+        info.data_checksum = self.checksum
         info.versions = {
             "paddle_mnist": __version__,
             "paddle": paddle.__version__,
@@ -140,11 +158,11 @@ class Setup:
     def _prepare_loss(self, loss_is_set: bool) -> None:
         config, task, network = self.config, self.model.task, self.model.network
         if task.takes_any_width != (self.data.kind == "lines"):
-            raise UserError("model=reader and dataset=lines go together.")
+            raise UserError("model=reader and loss=ctc go together.")
         is_summed, reported = config.reduction == "sum", None
         if self.given.loss is not None:
             in_softmax = isinstance(network, Adapter) and True in network.fitting.softmax_when
-            width = self.model.outputs(self.splits.test.images[:1]).shape[-1]
+            width = self.model.outputs(self.dataset.images[:1]).shape[-1]
             own = fit_own_loss(self.given.loss, width, task.classes, in_softmax)
             mean_loss: LossFunction = own
             is_summed, reported = own.is_summed, on_arrays(own)

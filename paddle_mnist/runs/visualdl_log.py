@@ -6,6 +6,7 @@ import os
 import time
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from paddle import nn
@@ -22,6 +23,9 @@ from paddle_mnist.runs.history import BetweenSteps
 from paddle_mnist.runs.setup import Setup
 from paddle_mnist.runs.state import Progress
 from paddle_mnist.runs.visualdl_graph import GRAPH_FILE, network_graph
+
+if TYPE_CHECKING:
+    from paddle_mnist.evaluation.fields import FieldEvaluation
 
 log = logging.getLogger(__name__)
 
@@ -69,15 +73,16 @@ class VisualDLLog(BetweenSteps):
             self._add_histograms()
             self.flush()
 
-    def add_results(self, evaluation: Evaluation) -> None:
+    def add_results(self, evaluation: "Evaluation | FieldEvaluation") -> None:
         """What only the finished model can give."""
         progress = self.progress
         if not self._is_new("accuracy/test", progress.step):
             return
-        self._add_misread(evaluation)
-        if len(evaluation.class_names) <= MOST_PR_CURVES:
-            self._add_precision_recall(evaluation)
-        self._add_embeddings(evaluation)
+        if isinstance(evaluation, Evaluation):  # Whole fields have no classes to plot.
+            self._add_misread(evaluation)
+            if len(evaluation.class_names) <= MOST_PR_CURVES:
+                self._add_precision_recall(evaluation)
+            self._add_embeddings(evaluation)
         if progress.validations:
             kept = progress.best if self.setup.config.keep == "best" else progress.validations[-1]
             self.writer.add_scalar("val", kept and kept["accuracy"], progress.step)
@@ -141,7 +146,7 @@ class VisualDLLog(BetweenSteps):
                         self.writer.add_histogram(tag, values, self.progress.step, buckets=30)
 
     def _add_samples(self) -> None:
-        images = self.setup.dataset.images[self.setup.sampler[0]][:PICTURES]
+        images = self.setup.first_pictures()[:PICTURES]
         sheet = np.zeros((PICTURES, *images.shape[1:]), np.uint8)
         sheet[: len(images)] = images
         sheet = np.block([list(row) for row in np.split(sheet, 8)])

@@ -1,7 +1,8 @@
 """What every task offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import paddle
@@ -21,6 +22,7 @@ class Task(ABC):
 
     losses: tuple[str, ...]  # The values of the setting `loss` that fit; the first is the usual.
     takes_any_width = False
+    fine_tuning: Mapping[str, Any] = {}  # Settings that `init` brings in place of the recipe's.
 
     def __init__(self, class_names: Sequence[str]) -> None:
         self.classes = len(class_names)
@@ -67,6 +69,10 @@ class Task(ABC):
                 f"The model reads pictures of {size}, and these have {samples.images.shape[1:]}."
             )
         return samples
+
+    def grown(self, weight: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+        """A trained weight in the shape that a new network wants, if the task knows a way."""
+        return weight
 
 
 def on_arrays(loss_function: LossFunction) -> Callable[[np.ndarray, np.ndarray], float]:

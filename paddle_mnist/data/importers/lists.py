@@ -53,7 +53,7 @@ def list_part(file: File, everything: list[File]) -> SetPart:
 def _read(file: File, everything: list[File], wanted: Wanted) -> PartArrays:
     """The samples, or nothing if the list lacks the labels that are wanted."""
     split = split_of(file.relative)
-    finder = _PictureFinder(file, everything)
+    finder = PictureFinder(file, everything)
     entries = _entries(file)
     pictures = [partial(finder.find, number, written) for number, written, _ in entries]
     if not wanted.labelled:
@@ -149,7 +149,7 @@ def _number_names(lines: list[str], used: list[int]) -> dict[str, str]:
     return {str(i): name for i, name in enumerate(lines)}
 
 
-class _PictureFinder:
+class PictureFinder:
     """Finds a listed picture, also where the list was written for another folder or computer."""
 
     def __init__(self, listing: File, everything: list[File]) -> None:

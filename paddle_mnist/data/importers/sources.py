@@ -46,9 +46,7 @@ def import_data(source: str | Path, kind: Kind | None = None) -> Data:
     if exists:
         log.info("Using the standard %s. For the folder of that name, write ./%s", name, source)
     if name == "lines":
-        from paddle_mnist.data.lines import generate
-
-        return generate(import_data("mnist"))
+        raise UserError("model=reader and dataset=lines go together.")
     if name in KNOWN_SETS:
         return _as_known(name, KNOWN_SETS[name], fetch(KNOWN_SETS[name]), kind)
     if re.search(r"[/\\.]", name):

@@ -6,14 +6,11 @@ Clouds can be bent freely and then inked with any pen, which a bitmap cannot.
 
 import itertools
 import re
-from pathlib import Path
 
-import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
-# These ship with matplotlib, under the DejaVu and SIL Open Font licences.
-FONTS = ("DejaVuSans", "DejaVuSansMono-Oblique", "DejaVuSerif", "STIXGeneral", "STIXGeneralItalic")
+from paddle_mnist.pictures.filters import cropped, scaled
+
 SIDE = 64  # Bitmaps are traced at this size, so that their points lie about a pixel apart.
 
 
@@ -37,29 +34,38 @@ def scribble(random: np.random.Generator) -> np.ndarray:
     return _unit(_spline(points, corners) @ points, widest=2.5)
 
 
-def from_bitmaps(images: np.ndarray, thin: bool) -> list[np.ndarray]:
-    """Trace light-on-black pictures: only the middle of each stroke, or all of it."""
-    glyphs = []
-    for start in range(0, len(images), 200):
-        column = np.vstack(list(images[start : start + 200]))
-        size = SIDE, SIDE * len(column) // images.shape[1]
-        large = cv2.resize(column, size, interpolation=cv2.INTER_CUBIC)
-        ink = (large > (140 if thin else 170)).view(np.uint8)
-        for one in (_thinned(ink) if thin else ink).reshape(-1, SIDE, SIDE):
-            glyphs.append(_unit(np.argwhere(one)[:, ::-1], widest=1.6))
-    return glyphs
+def blot(random: np.random.Generator) -> np.ndarray:
+    turns = np.arange(900) / 5
+    points = np.column_stack([np.cos(turns) * random.uniform(0.8, 1.5), np.sin(turns)])
+    return _unit(points * np.sqrt(turns)[:, None] + random.normal(0, 0.5, (900, 2)), widest=1.6)
 
 
-def from_fonts(character: str) -> list[np.ndarray]:
-    import matplotlib
+def character(random: np.random.Generator) -> np.ndarray:
+    """A thicket of short strokes, as in a Chinese character."""
+    strokes = []
+    for _ in range(random.integers(5, 10)):
+        way = np.array([(1, -0.1), (0, 1), (-0.6, 0.8), (0.7, 0.7)][random.integers(4)])
+        points = random.uniform(15, 85, 2) + np.outer((-1, 0, 1), way) * random.uniform(10, 45)
+        points += random.normal(0, 3, (3, 2))
+        strokes.append(_spline(points, np.zeros(3, bool)) @ points)
+    return _unit(np.concatenate(strokes), widest=1.3)
 
-    images = []
-    for name in FONTS:
-        font = ImageFont.truetype(Path(matplotlib.get_data_path(), f"fonts/ttf/{name}.ttf"), 58)
-        image = Image.new("L", (SIDE, SIDE))
-        ImageDraw.Draw(image).text((32, 48), character, 255, font, anchor="ms", stroke_width=1)
-        images.append(np.asarray(image))
-    return from_bitmaps(np.stack(images), thin=True)
+
+def from_bitmap(image: np.ndarray, thin: bool) -> np.ndarray:
+    """Trace a light-on-black picture: only the middle of each stroke, or all of it."""
+    from skimage.morphology import skeletonize
+
+    image = np.pad(cropped(image, 30), 1)
+    large = scaled(image, SIDE / max(image.shape))
+    ink = large > int(large.max()) * (0.42 if thin else 0.6)
+    return _unit(np.argwhere(skeletonize(ink) if thin else ink)[:, ::-1], widest=1.6)
+
+
+def upright(one: np.ndarray) -> np.ndarray:
+    """A 1 that is a bare stroke, without its slant: the hand that borrows it has its own."""
+    x, y = one.T
+    x = x - np.polyfit(y, x, 1)[0] * y if np.ptp(y) else x
+    return np.column_stack([x - x.min(), y]).astype(np.float32) if x.std() < 0.06 else one
 
 
 def _drawn(path: str, count: int, random: np.random.Generator) -> list[np.ndarray]:
@@ -95,22 +101,6 @@ def _spline(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
         weights[:, after] += (t**3 - t**2) / 2
         rows.append(weights)
     return np.vstack(rows)
-
-
-def _thinned(ink: np.ndarray) -> np.ndarray:
-    """Peel strokes down to one pixel (Guo and Hall, 1989), by table look-up."""
-    n, ne, e, se, s, sw, w, nw = (np.arange(256) >> bit & 1 for bit in range(8))
-    crossings = (~n & (ne | e)) + (~e & (se | s)) + (~s & (sw | w)) + (~w & (nw | n))
-    neighbours = np.minimum(
-        (nw | n) + (ne | e) + (se | s) + (sw | w), (n | ne) + (e | se) + (s | sw) + (w | nw)
-    )
-    spare = (crossings == 1) & (neighbours >= 2) & (neighbours <= 3)
-    shielded = (s | sw | ~nw) & w, (n | ne | ~se) & e
-    tables = [(~(spare & (side == 0))).astype(np.uint8) for side in shielded]
-    bits = np.array([[128, 1, 2], [64, 0, 4], [32, 16, 8]], np.float32)
-    for table in tables * 6:
-        ink = ink & cv2.LUT(cv2.filter2D(ink, -1, bits), table)
-    return ink
 
 
 def _unit(points: np.ndarray, widest: float) -> np.ndarray:

@@ -1,150 +1,113 @@
-"""Write a word as some person might: choose its glyphs, and space, slant and join them."""
-
-from dataclasses import dataclass
+"""Write a text as some person might: choose its glyphs, and space, slant and join them."""
 
 import numpy as np
 
-from paddle_mnist.data.lines import glyphs, styles
-from paddle_mnist.data.samples import Samples
+from paddle_mnist.data.lines import signs
+from paddle_mnist.data.lines.chance import Dice
+from paddle_mnist.data.lines.stock import Stock
 
-Shapes = dict[str, list[np.ndarray]]
-
-
-@dataclass(frozen=True)
-class Stock:
-    """The glyphs to choose from, by character."""
-
-    traced: Shapes  # the middle lines of MNIST's strokes
-    solid: Shapes  # MNIST's strokes at their own width
-    drawn: Shapes  # from styles.py and the fonts
+SOURCES = ("mnist", "gathered", "drawn")
+MIXES = ((6, 2, 1), (2, 5, 2), (2, 5, 2), (1, 2, 5))  # how much a hand takes from each source
+BANDS = 8  # Neighbours are fitted together in this many bands of height.
 
 
-def gather(mnist: Samples, variants: int, random: np.random.Generator) -> Stock:
-    """Glyphs from MNIST, and about `variants` drawn ones for each character."""
-    stock = Stock({}, {}, {})
-    for digit, rows in styles.DIGITS.items():
-        images = mnist.images[mnist.labels == int(digit)]
-        stock.traced[digit] = glyphs.from_bitmaps(images, thin=True)
-        stock.solid[digit] = glyphs.from_bitmaps(images, thin=False)
-        stock.drawn[digit] = glyphs.from_fonts(digit) * (variants // 150 + 1)
-        shares = np.linspace(1, 0.15, len(rows))
-        for row, share in zip(rows, shares / shares.sum(), strict=True):
-            stock.drawn[digit] += glyphs.from_style(row, int(variants * share), random)
-    others = [glyphs.scribble(random) for _ in range(variants // 4)]
-    for row in styles.OTHERS:
-        others += glyphs.from_style(row, variants // 80, random)
-    for letter in styles.LETTERS:
-        others += glyphs.from_fonts(letter) * (variants // 800 + 1)
-    stock.drawn["?"] = others
-    return stock
+class Hand:
+    """One writer's habits. `pen` is the width of a stroke, as a share of the digits' height."""
 
+    def __init__(self, stock: Stock, dice: Dice, pen: float, is_solid: bool = False) -> None:
+        self.stock, self.dice, self.pen, self.is_solid = stock, dice, pen, is_solid
+        self.mix = dice.choice(MIXES)
+        self.width = 1.08 * dice.factor(0.24)
+        self.slant = dice.gauss(-0.1, 0.18) if dice.chance(0.88) else dice.uniform(-0.75, -0.3)
+        self.sloppiness = dice.uniform(0.3, 1.5)
+        self.spacing = dice.weighted({-0.04: 5, 0.05: 15, 0.14: 28, 0.24: 27, 0.4: 16, 0.75: 6})
+        self.spacing += 0.06 * is_solid + pen / 2
+        self.joins = dice.chance(0.27)
+        self.zeros = dice.uniform(0.5, 0.85) if dice.chance(0.3) else 1
+        self.sign_gap = dice.uniform(0.03, dice.choice((0.15, 0.2, 0.45)))
+        self.climb = dice.gauss(0, 0.03)
 
-def compose(length: int, random: np.random.Generator) -> str:
-    """Some digits, perhaps with signs; "?" stands for a letter or a scribble."""
-    if random.random() < 0.04:
-        return "?" * length
-    text = "-" if random.random() < 0.05 else ""
-    has_signs = random.random() < (0.4 if length > 1 else 0.06)
-    digit = "0"
-    for index in range(length):
-        if index == 0 or random.random() > 0.1:  # Doubled digits are the hardest to count.
-            digit = "0" if index and random.random() < 0.08 else str(random.integers(10))
-        text += "?" if random.random() < 0.012 else digit
-        if has_signs and random.random() < 0.35:
-            text += "....,,,-"[random.integers(8)]
-    return text
+    def write(self, text: str, pitch: float = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The points of a line whose digits are about 1 high, and the pen's pressure at each.
 
+        A `pitch` sets the digits as in boxes.
+        """
+        dice, parts, before = self.dice, [], np.empty((0, 2), np.float32)
+        pressures, touch = [], dice.randint(70, 160) if dice.chance(0.15) else 255
+        for index, character in enumerate(text):
+            shape = self._shape(text, index)
+            if pitch:
+                shape[:, 0] *= min(1, 0.85 * pitch / max(np.ptp(shape[:, 0]), 0.1))
+                middle = (shape[:, 0].min() + shape[:, 0].max()) / 2
+                shape[:, 0] += pitch * (index + 0.5 + dice.gauss(0, 0.08)) - middle
+            elif index:
+                pair = text[index - 1 : index + 1]
+                gap = self.spacing * (1 + 0.4 * self._slip()) + 0.03 * self._slip()
+                if not pair.isdigit():
+                    gap = max(gap, 0) * dice.random() + self.sign_gap * dice.factor(0.4) + self.pen
+                    if "-" in pair and dice.chance(0.2):  # A point that touched would vanish.
+                        gap = dice.uniform(-0.03, 0.08)
+                shape[:, 0] += _advance(before, shape) + gap
+                shape[:, 1] += self.climb * shape[0, 0]
+                joins = 0.8 if pair[0] in "0258" else 0.25
+                if self.joins and pair.isdigit() and gap < 0.4 and dice.chance(joins):
+                    parts.append(_ligature(before, shape, pair[0], dice))
+                    pressures.append(dice.randint(120, 255))
+            parts.append(before := shape)
+            pressures.append(touch if character in ".,-:" else 255)
+        points = np.concatenate(parts)
+        # Slow waves bend the strokes; quick ones are the shake of a mouse.
+        for wavenumber, depth in [(4, dice.uniform(0.02, 0.05))] + [(16, 0.012)] * dice.chance(0.2):
+            waves = np.array([dice.gauss(0, wavenumber) for _ in range(6)], np.float32)
+            points += depth * np.sin(points @ waves[:4].reshape(2, 2) + waves[4:])
+        return points, np.repeat(pressures, [len(part) for part in parts])
 
-def write(text: str, stock: Stock, solid: bool, random: np.random.Generator) -> np.ndarray:
-    """The points of a word whose digits fill the height from 0 to 1."""
-    drawn_share = 0 if solid else random.choice([0.25, 0.6, 0.9])
-    width = np.exp(random.normal(0.12, 0.2) if len(text) > 1 else random.normal(0, 0.25))
-    slant = random.normal(-0.06, 0.19)
-    sloppiness = random.uniform(0.3, 1.4)
-    spacing = random.choice([0.06, 0.15, 0.25, 0.4, 0.8], p=[0.12, 0.28, 0.32, 0.2, 0.08])
-    joins = random.random() < 0.16
-    small_zeros = random.uniform(0.5, 0.85) if random.random() < 0.25 else 1
-    sign_gap = random.uniform(0.02, 0.16)
-    climb = random.normal(0, 0.04)
+    def _slip(self) -> float:
+        return self.dice.gauss(0, self.sloppiness)
 
-    parts: list[np.ndarray] = []
-    digits, right = [], 0.0
-    for index, (character, noise) in enumerate(
-        zip(text, sloppiness * random.normal(size=(len(text), 6)), strict=True)
-    ):
-        gap = spacing * (1 + 0.4 * noise[0]) + 0.03 * noise[5] + 0.06 * solid
-        if character in ".,-":
-            shape, gap = _sign(character, random), max(gap, 0) + sign_gap
+    def _shape(self, text: str, index: int) -> np.ndarray:
+        dice, character = self.dice, text[index]
+        if character not in "0123456789?%":
+            shape = signs.sign(character, index == 0, dice)
+            shape[:, 0] += self.slant * shape[:, 1]
+            return shape
+        if character == "?" and text[index - 1 : index].isdigit() and dice.chance(0.12):
+            return signs.degree(dice)
+        source = dice.choices(SOURCES, self.mix)[0]
+        if self.is_solid and character.isdigit():
+            source, shape = "mnist", self.stock.solid(character, dice)
         else:
-            is_drawn = character == "?" or random.random() < drawn_share
-            choices = (stock.drawn if is_drawn else stock.solid if solid else stock.traced)[
-                character
-            ]
-            height = np.exp(0.13 * noise[1]) * (small_zeros if character == "0" else 1)
-            # MNIST's digits come with a slant of their own.
-            lean = (slant if is_drawn else slant / 2) + 0.06 * noise[2]
-            wide = width * np.exp(0.12 * noise[3]) * (height + 1) / 2
-            bend = np.array([[wide, 0.08 * noise[4]], [lean * height, height]], np.float32)
-            shape = choices[random.integers(len(choices))] @ bend
-            shape[:, 1] += 0.7 * (1 - height) + 0.06 * noise[5]
-            if index and text[index - 1] in ".,-":
-                gap = max(gap, 0) + sign_gap
-        shape[:, 1] += climb * right
-        shape[:, 0] += _advance(parts[-1], shape, right) + gap if parts else 0
-        if joins and parts and text[index - 1].isdigit() and character.isdigit() and gap < 0.4:
-            parts += _ligature(parts[-1], shape, text[index - 1], random)
-        parts.append(shape)
-        right = shape[:, 0].max()
-        if character not in ".,-":
-            digits.append(shape[:, 1])
-
-    points, heights = np.concatenate(parts), np.concatenate(digits)
-    top, bottom = heights.min(), heights.max()
-    points -= (points[:, 0].min(), top)
-    points /= bottom - top
-    # Slow waves bend the strokes; quick ones are the shake of a mouse.
-    for wavenumber, depth in ((4, 0.022), (16, 0.012 * (random.random() < 0.25))):
-        waves = points @ random.normal(0, wavenumber, (2, 2)).astype(np.float32)
-        points += depth * np.sin(waves + random.uniform(0, 7, 2).astype(np.float32))
-    return points
+            shape = self.stock.glyph(character, source, dice.random())
+        height = np.exp(0.12 * self._slip()) * (self.zeros if character == "0" else 1)
+        # Real glyphs come with a slant of their own.
+        is_upright = source == "drawn" or (character == "1" and not self.is_solid)
+        lean = self.slant * (1 if is_upright else 0.6) + 0.06 * self._slip()
+        if character == "1" and dice.chance(0.1):  # Then only its length tells it from a slash.
+            lean = dice.uniform(-0.65, 0.15)
+        wide = self.width * np.exp(0.12 * self._slip()) * (height + 1) / 2
+        shape = shape @ np.array([[wide, 0.09 * self._slip()], [lean * height, height]], np.float32)
+        if character == "1" and dice.chance(0.25):  # And from a bracket.
+            shape[:, 0] += dice.gauss(0, 0.07) * np.sin(np.pi * shape[:, 1])
+        shape[:, 1] += 0.7 * (1 - height) + 0.06 * self._slip()
+        return shape
 
 
-def _advance(before: np.ndarray, shape: np.ndarray, right: float) -> float:
+def _advance(before: np.ndarray, shape: np.ndarray) -> float:
     """How far to move a shape so that it just meets the one before it, slants allowed for."""
-    ends, starts = np.full(8, -9, np.float32), np.full(8, 9, np.float32)
-    for extreme, edge, points in (
-        (np.maximum, ends, before[::3]),
-        (np.minimum, starts, shape[::3]),
-    ):
-        extreme.at(edge, np.minimum(np.abs(points[:, 1] * 6).astype(int), 7), points[:, 0])
-    boxed = right - starts.min()
-    return max((ends - starts).max(), boxed - min(0.22, 0.5 * (right - before[:, 0].min())))
+    ends, starts = np.full(BANDS, -99, np.float32), np.full(BANDS, 99, np.float32)
+    for extreme, edge, points in ((np.maximum, ends, before), (np.minimum, starts, shape)):
+        x, y = points[::3].T
+        extreme.at(edge, np.minimum(np.abs(y * 6).astype(int), BANDS - 1), x)
+    right = ends.max()
+    tuck = min(0.25, 0.5 * (right - before[:, 0].min()))
+    return max((ends - starts).max(), right - starts.min() - tuck)
 
 
-def _ligature(
-    before: np.ndarray, after: np.ndarray, digit: str, random: np.random.Generator
-) -> list[np.ndarray]:
+def _ligature(before: np.ndarray, after: np.ndarray, digit: str, dice: Dice) -> np.ndarray:
     """The pen's trail to the next digit: from the top of a 0, 5 or 8, else from lower down."""
-    if digit not in "0258" and random.random() < 0.7:
-        return []
     leaves = (1, -1.5) if digit in "058" else (1, 0.7)
-    start, end = before[(before @ leaves).argmax()], after[(after @ (-1, -1.2)).argmax()]
-    return [_stroke(start, end, random.normal(0.03, 0.04))]
-
-
-def _sign(character: str, random: np.random.Generator) -> np.ndarray:
-    if character == "-":
-        y = random.uniform(0.35, 0.68)
-        return _stroke((0, y), (random.uniform(0.28, 0.8), y + random.normal(0, 0.04)), 0)
-    if character == ",":
-        y, length = random.uniform(0.76, 0.98), random.uniform(0.22, 0.45)
-        return _stroke((length * random.uniform(0.1, 0.8), y), (0, y + length), 0.02)
-    y = random.uniform(0.8, 1.02) if random.random() < 0.85 else random.uniform(0.5, 0.8)
-    return ((0, y) + random.uniform(0.005, 0.06) * random.uniform(-1, 1, (40, 2))).astype(
-        np.float32
-    )
-
-
-def _stroke(start: np.ndarray | tuple, end: np.ndarray | tuple, sag: float) -> np.ndarray:
-    t = np.linspace(0, 1, 60, dtype=np.float32)[:, None]
-    return (start * (1 - t) + end * t + 4 * sag * t * (1 - t)).astype(np.float32)
+    enters = (-0.6, -1.2)
+    if dice.chance(0.25):  # Along the foot of the line.
+        leaves, enters = (1, 0.8), (-1, dice.uniform(-0.5, 0.8))
+    start, end = before[(before @ leaves).argmax()], after[(after @ enters).argmax()]
+    return signs.stroke(start, end, (0, dice.gauss(0.03, 0.05)))
