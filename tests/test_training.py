@@ -202,7 +202,7 @@ def test_fine_tuning_keeps_the_body_and_replaces_the_head_only_for_other_classes
     assert other[11].weight.shape[1] == 3
     with pytest.raises(pm.UserError, match="another network"):
         pm.train("cnn", dataset=small, init=finished.path)
-    with pytest.raises(pm.UserError, match="a classifier"):
+    with pytest.raises(pm.UserError, match=r"labels\.csv"):
         pm.train(dataset=small, init=pm.load().path)
 
 
