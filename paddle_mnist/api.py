@@ -1,6 +1,6 @@
-"""The functions of `import paddle_mnist as pm`. The commands call them too."""
+"""The functions of `pm` that train and examine networks. The commands call them too."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,9 +9,9 @@ import numpy as np
 from paddle import nn
 from paddle.callbacks import Callback
 
-from paddle_mnist.checkpoint import BUNDLED_READER, load_model
-from paddle_mnist.checkpoint.loading import RUNS, checkpoint_path, is_finished_run
-from paddle_mnist.checkpoint.predictor import NetworkPredictor, Predictor, describe
+from paddle_mnist.checkpoint.loading import RUNS
+from paddle_mnist.checkpoint.network import NetworkPredictor, describe
+from paddle_mnist.checkpoint.predictor import Predictor
 from paddle_mnist.config import MODEL_FILE, Scaling
 from paddle_mnist.data.dataset import load_data
 from paddle_mnist.data.samples import Data, Samples
@@ -23,14 +23,13 @@ from paddle_mnist.models.imported import import_network
 from paddle_mnist.models.inspection import copy_of
 from paddle_mnist.recipes import resolve
 from paddle_mnist.results import Run, Trained
-from paddle_mnist.runtime import on_device
+from paddle_mnist.using import load
 
 if TYPE_CHECKING:
     from paddle_mnist.evaluation.canvas import Chart
     from paddle_mnist.evaluation.compare import Comparison
     from paddle_mnist.evaluation.insight import Inspection
     from paddle_mnist.pictures import Picture
-    from paddle_mnist.reading import Reading
     from paddle_mnist.runs.given import Given
 
 INSPECTED = 64  # pictures
@@ -96,35 +95,6 @@ def sweep(
     given, settings = _objects_and_settings(settings.pop("model", None), callbacks, settings)
     changes = [overrides or {}, settings]
     return run_sweep(config, changes, [*lists.items(), *(grid or {}).items()], given, Path(output))
-
-
-def load(
-    checkpoint: str | Path = BUNDLED_READER,
-    *,
-    network: nn.Layer | str | None = None,
-    scaling: Scaling | None = None,
-    dataset: str | Path | None = None,
-    device: str = "auto",
-) -> Trained:
-    """Open a run folder, a `.pdparams` file or an export; by default, the bundled reader.
-
-    `network` is your own Layer, or "FILE.py:Class", which receives the weights. `scaling` and
-    `dataset` say what a bare `.pdparams` was trained on.
-    """
-    with on_device(device):
-        model = load_model(checkpoint, network=network, scaling=scaling, dataset=dataset)
-    path = checkpoint_path(checkpoint)
-    return (Run if is_finished_run(path) else Trained)(path, model)
-
-
-def read(picture: "Picture") -> "Reading":
-    """Read a path, a PIL image or an array with the bundled reader."""
-    return _reader().read(picture)
-
-
-def read_all(pictures: "Iterable[Picture] | Picture") -> "Iterator[Reading]":
-    """Read every page of pictures, PDFs and folders with the bundled reader."""
-    return _reader().read_all(pictures)
 
 
 def compare(*runs: Run | str | Path | list, language: str | None = None) -> "Comparison":
@@ -227,8 +197,3 @@ def _objects_and_settings(
         list(callbacks) if isinstance(callbacks, Sequence) else [callbacks] if callbacks else []
     )
     return Given(model, callbacks=listed, **objects), settings
-
-
-@cache
-def _reader() -> Trained:
-    return load()

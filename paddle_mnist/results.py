@@ -1,4 +1,4 @@
-"""What `pm.train` and `pm.load` return. Charts and exports import their libraries on first use."""
+"""What `pm.train` and `pm.load` return. Paddle, charts and exports come on first use."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -6,22 +6,19 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from paddle import nn
-
 from paddle_mnist.checkpoint import Predictor, load_model
 from paddle_mnist.checkpoint.loading import CONFIG_FILE, read_metrics
-from paddle_mnist.checkpoint.predictor import NetworkPredictor
 from paddle_mnist.config import Config
 from paddle_mnist.errors import UserError
-from paddle_mnist.evaluation.held_out import evaluation_of, samples_for
-from paddle_mnist.evaluation.metrics import Evaluation
-from paddle_mnist.models.inspection import copy_of
 from paddle_mnist.recipes import resolve
-from paddle_mnist.runtime import on_device
+from paddle_mnist.runtime import start
 
 if TYPE_CHECKING:
+    from paddle import nn
+
     from paddle_mnist.evaluation.canvas import Chart
     from paddle_mnist.evaluation.fields import FieldEvaluation
+    from paddle_mnist.evaluation.metrics import Evaluation
     from paddle_mnist.pictures import Picture
     from paddle_mnist.reading import Reading
 
@@ -35,13 +32,15 @@ class Trained:
     @property
     def model(self) -> Predictor:
         if self._model is None:
-            with on_device("auto"):
-                self._model = load_model(self.path)
+            self._model = load_model(self.path)
         return self._model
 
     @cached_property
-    def network(self) -> nn.Layer:
+    def network(self) -> "nn.Layer":
         """The `paddle.nn.Layer`. It is a copy: training it further leaves this model as it is."""
+        from paddle_mnist.checkpoint.network import NetworkPredictor
+        from paddle_mnist.models.inspection import copy_of
+
         if isinstance(self.model, NetworkPredictor):
             return copy_of(self.model.layer)
         if self.model.info.export:
@@ -73,10 +72,14 @@ class Trained:
 
     def evaluate(self, dataset: Any = None) -> "Evaluation | FieldEvaluation":
         """Answers on the test half of `dataset`; by default, of the model's own data."""
+        start()
+        from paddle_mnist.evaluation.held_out import evaluation_of, samples_for
+
         return evaluation_of(self.model, *samples_for(self.model, dataset))
 
     def export(self, output: str | Path, format: str = "paddle") -> Path:
         """Write a deployment model, `paddle` or `onnx`, and check it against this one."""
+        start()
         from paddle_mnist.deploy.export import export_model
 
         export_model(self.model, Path(output), format)
@@ -110,6 +113,8 @@ class Run(Trained):
         return _charts().confusion_chart(self.metrics, self._language(language, chinese))
 
     def plot_mistakes(self, chinese: bool = False, *, language: str | None = None) -> "Chart":
+        from paddle_mnist.evaluation.metrics import Evaluation
+
         if not isinstance(evaluation := self.evaluate(), Evaluation):
             raise UserError(f"The misread fields are in {self.path / 'report.html'}.")
         return _charts().mistakes_chart(evaluation, self._language(language, chinese))

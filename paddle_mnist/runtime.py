@@ -11,10 +11,10 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from paddle_mnist.console import show_messages
 from paddle_mnist.errors import UserError
 
 
+@cache
 def start() -> None:
     """Import Paddle without its noise, or say how to install it."""
     if find_spec("paddle") is None:
@@ -23,7 +23,6 @@ def start() -> None:
             "  pip install paddlepaddle       (CPU)\n"
             "  pip install paddlepaddle-gpu   (NVIDIA GPU; see docs/setup.md)"
         )
-    show_messages()
     # Paddle would set up the root logger, unless that seems to have been done.
     logging.root.addHandler(placeholder := logging.NullHandler())
     try:
@@ -44,6 +43,7 @@ def without_paddle_warnings() -> Iterator[None]:
 @contextmanager
 def on_device(name: str) -> Iterator[None]:
     """Make `name` Paddle's device for a while. `auto` is the GPU where there is one."""
+    start()
     import paddle
 
     before = paddle.get_device()

@@ -1,4 +1,8 @@
+import json
+import os
 import re
+import subprocess
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,7 +13,7 @@ from support import ROOT
 
 import paddle_mnist as pm
 from paddle_mnist.checkpoint.exports import program_file
-from paddle_mnist.checkpoint.predictor import NetworkPredictor, describe
+from paddle_mnist.checkpoint.network import NetworkPredictor, describe
 from paddle_mnist.deploy.export import export_model
 from paddle_mnist.models import NETWORKS, build_network
 
@@ -65,3 +69,42 @@ def test_an_export_that_disagrees_is_not_written(mnist):
     with pytest.raises(pm.UserError, match="differ from the checkpoint's"):
         export_model(as_model("custom", DiffersWhenExported(784, 10), mnist), Path("out"), "paddle")
     assert not list(Path().glob("out/*"))
+
+
+WITHOUT_PADDLE = """
+import sys
+sys.modules["paddle"] = None  # Any import of it now fails.
+import paddle_mnist as pm
+from paddle_mnist.cli import main
+from paddle_mnist.deploy.server import make_app
+
+model, page = pm.load("out"), sys.argv[1]
+answer = make_app("out", model.model).test_client().post("/predict", data=open(page, "rb").read())
+assert answer.json["text"] == model.read(page).text
+main(["infer", page, "--checkpoint", "out", "--json"])
+"""
+
+
+@needs_onnx
+@pytest.mark.slow
+@pytest.mark.parametrize("is_reader", [True, False])
+def test_an_onnx_export_reads_photos_without_paddle(is_reader, finished):
+    model, page = pm.load() if is_reader else finished, ROOT / "docs/images/page.jpg"
+    model.export("out", "onnx")
+    command = [sys.executable, "-c", WITHOUT_PADDLE, page]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
+    assert done.returncode == 0, done.stderr.decode()
+    found, expected = json.loads(done.stdout), model.read(page)
+    assert (found["text"], found["status"]) == (expected.text, expected.status)
+
+
+@needs_onnx
+@pytest.mark.slow
+def test_the_quantiser_shrinks_an_onnx_export(finished):
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    file = finished.export("out", "onnx") / "inference.onnx"
+    before = file.stat().st_size
+    quantize_dynamic(file, file, weight_type=QuantType.QUInt8)
+    assert file.stat().st_size < before / 3
+    assert pm.load("out").evaluate().accuracy == pytest.approx(finished.test_accuracy, abs=0.02)

@@ -15,6 +15,7 @@ LAYERS = [
     "cli",
     "__init__",
     "api",
+    "using",
     "results",
     "runs",
     "deploy",

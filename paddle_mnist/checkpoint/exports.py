@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import paddle
 
 from paddle_mnist.checkpoint.predictor import INFO_FILE, ModelInfo, Predictor
 from paddle_mnist.data.scaling import to_input
@@ -15,6 +15,7 @@ from paddle_mnist.files import ascii_scratch_folder
 from paddle_mnist.ops.threads import core_count
 
 STEM = "inference"  # Not "model": Paddle 3 would write its program over model.json.
+READER_FOLDER = "reader"  # In a digit classifier's ONNX export, for its opinion on signs.
 PROGRAM_FOLDER = "program"  # The export inside a run of the user's own Layer.
 Compute = Callable[[np.ndarray], np.ndarray]
 
@@ -50,7 +51,10 @@ def require_onnx(package: str) -> None:
         raise UserError(f"ONNX needs a package that is not installed: pip install {package}")
 
 
-def open_program(program: Path, weights: Path) -> "paddle.inference.Predictor":
+def open_program(program: Path, weights: Path) -> Any:
+    """A predictor of `paddle.inference`."""
+    import paddle
+
     with ascii_scratch_folder() as scratch:
         files = [
             str(path) if str(path).isascii() else shutil.copy(path, scratch / f"copy{path.suffix}")

@@ -3,25 +3,16 @@
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from paddle import nn
-
-from paddle_mnist.checkpoint.bare import open_bare
-from paddle_mnist.checkpoint.exports import PROGRAM_FOLDER, ExportPredictor
-from paddle_mnist.checkpoint.own import own_network
-from paddle_mnist.checkpoint.predictor import (
-    INFO_FILE,
-    WEIGHTS_FILE,
-    ModelInfo,
-    NetworkPredictor,
-    Predictor,
-)
-from paddle_mnist.checkpoint.weights import read_weights, set_weights
+from paddle_mnist.checkpoint.exports import ExportPredictor
+from paddle_mnist.checkpoint.predictor import INFO_FILE, WEIGHTS_FILE, ModelInfo, Predictor
 from paddle_mnist.config import CUSTOM, MODEL_FILE, Scaling, model_name
 from paddle_mnist.errors import UserError, unknown
-from paddle_mnist.models import NETWORKS, build_network
-from paddle_mnist.models.imported import short_name
+from paddle_mnist.runtime import on_device
+
+if TYPE_CHECKING:
+    from paddle import nn
 
 BUNDLED_READER = Path(__file__).parents[1] / "assets" / "reader"
 RUNS = Path("output")
@@ -33,35 +24,34 @@ METRICS_FILE = "metrics.json"  # Written last, so it marks a finished run.
 def load_model(
     path: str | Path,
     *,
-    network: nn.Layer | str | None = None,
+    network: "nn.Layer | str | None" = None,
     scaling: Scaling | None = None,
     dataset: str | Path | None = None,
+    device: str = "auto",
 ) -> Predictor:
-    """Open a run folder, a `.pdparams` file or an export, on the current device.
+    """Open a run folder, a `.pdparams` file or an export.
 
     `network` is the user's own Layer, or "FILE.py:Class", to put the weights into. `scaling` and
     `dataset` say what a bare `.pdparams` was trained on.
     """
     path = checkpoint_path(path)
     info_file = _info_file(path) if path.exists() else None
-    if info_file is None:
-        return open_bare(_bare_file(path), network, scaling, dataset)
-
-    info, folder = ModelInfo.read(info_file), info_file.parent
-    if scaling not in (None, info.scaling):
+    info = info_file and ModelInfo.read(info_file)
+    if info and scaling not in (None, info.scaling):
         raise UserError(f"{path} was trained with {info.scaling} scaling. Leave out --scaling.")
+    folder = info_file.parent if info_file else None
     model: Predictor
-    if info.export:
+    if info and folder and info.export == "onnx":
         model = ExportPredictor(info, folder)
-    elif network is None and info.model not in NETWORKS:
-        if not (folder / PROGRAM_FOLDER / INFO_FILE).exists():
-            raise UserError(
-                f"{path} holds the weights of your own Layer. Name its code with "
-                "--model FILE.py:Class, or use pm.load(path, network=YourLayer())."
-            )
-        model = ExportPredictor(info, folder / PROGRAM_FOLDER)
     else:
-        model = NetworkPredictor(info, _with_weights(info, folder / WEIGHTS_FILE, network))
+        with on_device(device):  # Only now is Paddle needed.
+            from paddle_mnist.checkpoint.bare import open_bare
+            from paddle_mnist.checkpoint.described import open_described
+
+            if info and folder:
+                model = open_described(info, folder, network)
+            else:
+                model = open_bare(_bare_file(path), network, scaling, dataset)
     model.folder = folder
     return model
 
@@ -74,17 +64,6 @@ def checkpoint_path(name: str | Path) -> Path:
         if str(name).lower() == "reader" and not (path / INFO_FILE).exists()
         else path
     )
-
-
-def _with_weights(info: ModelInfo, file: Path, own: nn.Layer | str | None) -> nn.Layer:
-    classes, weights = len(info.class_names), read_weights(file)
-    if own is not None:
-        options = {} if info.model in NETWORKS else info.network
-        return own_network(own, weights, classes, info.image_size, options, file)
-    network = build_network(info.model, classes, info.image_size, info.network)
-    set_weights(network, weights, file)
-    network.eval()
-    return network
 
 
 def is_finished_run(folder: Path) -> bool:
@@ -112,6 +91,9 @@ def finished_runs() -> list[Path]:
 
 def newest_run(model: str) -> Path:
     """The newest finished run of a model."""
+    from paddle_mnist.models import NETWORKS
+    from paddle_mnist.models.imported import short_name
+
     if (model := model_name(model)) not in (*NETWORKS, CUSTOM) and not MODEL_FILE.fullmatch(model):
         raise unknown("model", model, NETWORKS)
     for folder in finished_runs():

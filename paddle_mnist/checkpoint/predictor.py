@@ -8,31 +8,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import paddle
-from paddle import nn
 from pydantic import PositiveFloat, PositiveInt
 
 from paddle_mnist.checkpoint.stored import Stored
-from paddle_mnist.checkpoint.weights import write_arrays
 from paddle_mnist.config import Scaling
 from paddle_mnist.data.importers.sources import PICTURE_FORMS, form_of, import_data
-from paddle_mnist.data.loader import PIXELS_AT_ONCE
-from paddle_mnist.data.samples import Data, Kind
-from paddle_mnist.data.scaling import to_input
+from paddle_mnist.data.samples import PIXELS_AT_ONCE, Kind
 from paddle_mnist.data.splits import checksum
 from paddle_mnist.errors import UserError
-from paddle_mnist.models import count_parameters
-from paddle_mnist.models.adapter import Adapter
-from paddle_mnist.models.inspection import evaluating
-from paddle_mnist.ops.accelerate import accelerated
 from paddle_mnist.pictures.style import SampleStyle
-from paddle_mnist.runtime import on_device
 from paddle_mnist.tasks import Task, task_for
 
 WEIGHTS_FILE, INFO_FILE = "model.pdparams", "model.json"
 
 # The fast kernels switch process-wide settings, and Paddle's layers are not made for threads.
-_one_at_a_time = threading.RLock()
+one_at_a_time = threading.RLock()
 
 
 class ModelInfo(Stored):
@@ -53,23 +43,6 @@ class ModelInfo(Stored):
     inferred: list[str] = []  # What had to be found out, for a file without a `model.json`.
     batch: PositiveInt | None = None  # The only batch size that an export takes, if so.
     export: str | None = None  # The format, if the files beside this one are an export.
-
-
-def describe(
-    data: Data, source: str, name: str, options: dict, network: nn.Layer, scaling: Scaling
-) -> ModelInfo:
-    """What `model.json` says of a network for this data."""
-    return ModelInfo(
-        model=name,
-        network=options,
-        class_names=data.class_names,
-        scaling=scaling,
-        kind=data.kind,
-        image_size=data.image_size,
-        style=None if data.kind == "lines" else data.style,
-        parameters=count_parameters(network),
-        dataset=source,
-    )
 
 
 class Predictor:
@@ -98,40 +71,10 @@ class Predictor:
     def outputs(self, images: np.ndarray) -> np.ndarray:
         """The network's raw outputs."""
         step = max(1, PIXELS_AT_ONCE // images[0].size)
-        with _one_at_a_time:
+        with one_at_a_time:
             starts = range(0, len(images), step)
             return np.concatenate([self._compute(images[at : at + step]) for at in starts])
 
     def probabilities(self, images: np.ndarray) -> np.ndarray:
         """[count, classes], calibrated on the run's validation samples."""
         return self.task.probabilities(self.outputs(images), self.info.temperature)
-
-
-class NetworkPredictor(Predictor):
-    """A model that is a `paddle.nn.Layer`, as opposed to an export."""
-
-    def __init__(self, info: ModelInfo, network: nn.Layer, fast_ops: bool = True) -> None:
-        """`network` is on the current device, and stays there."""
-        super().__init__(info, self._forward)
-        self.network, self.fast_ops, self.device = network, fast_ops, paddle.get_device()
-
-    @property
-    def layer(self) -> nn.Layer:
-        """The network as its author wrote it."""
-        return self.network.network if isinstance(self.network, Adapter) else self.network
-
-    def outputs(self, images: np.ndarray) -> np.ndarray:
-        with (
-            _one_at_a_time,
-            on_device(self.device),
-            accelerated(self.network, self.fast_ops),
-            evaluating(self.network),
-        ):
-            return super().outputs(images)
-
-    def save(self, folder: Path) -> None:
-        write_arrays(folder / WEIGHTS_FILE, self.layer.state_dict())
-        self.info.write(folder / INFO_FILE)
-
-    def _forward(self, images: np.ndarray) -> np.ndarray:
-        return self.network(paddle.to_tensor(to_input(images, self.info.scaling))).numpy()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from paddle_mnist import runtime
-from paddle_mnist.console import shell_words
+from paddle_mnist.console import shell_words, show_messages
 from paddle_mnist.errors import Stopped, UserError
 
 if TYPE_CHECKING:
@@ -29,9 +29,11 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with lasting_objects():
-                runtime.start()
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Paddle would report it as a crash.
+            show_messages()
+            if not _reads_onnx(ctx):
+                with lasting_objects():
+                    runtime.start()
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Paddle would report it as a crash.
             return super().invoke(ctx)
         except Stopped as stopped:
             code = ["--model", stopped.code] if stopped.code else []
@@ -45,6 +47,12 @@ class Command(click.Command):
             raise
         except (UserError, OSError) as error:
             raise click.ClickException(str(error)) from None
+
+
+def _reads_onnx(ctx: click.Context) -> bool:
+    path = Path(ctx.params.get("checkpoint") or "").expanduser()
+    is_onnx = path.suffix == ".onnx" or (path.name and (path / "inference.onnx").exists())
+    return bool(is_onnx) and ctx.command.name in ("infer", "serve")
 
 
 @contextmanager
@@ -107,16 +115,16 @@ def model_options(command: Callable) -> Callable:
 
 def choose_trained(checkpoint: str | None, model: str | None, **options: Any) -> "Trained":
     """Says on stderr which model it is."""
-    from paddle_mnist import api
     from paddle_mnist.checkpoint import BUNDLED_READER, newest_run
     from paddle_mnist.config import MODEL_FILE
+    from paddle_mnist.using import load
 
     code = model if model and MODEL_FILE.fullmatch(model) else None
     if checkpoint and model and not code:
         raise UserError("Give --checkpoint or --model NAME, not both.")
     path = Path(checkpoint) if checkpoint else newest_run(model) if model else BUNDLED_READER
     click.echo(f"Model: {'the bundled reader' if path == BUNDLED_READER else path}", err=True)
-    return api.load(path, network=code, **options)
+    return load(path, network=code, **options)
 
 
 def choose_model(**options: Any) -> "Predictor":

@@ -7,11 +7,12 @@ from math import ceil
 import numpy as np
 import paddle
 
+from paddle_mnist.data.samples import PIXELS_AT_ONCE
+
 Batch = tuple[paddle.Tensor, paddle.Tensor]
 Change = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 CPU = paddle.CPUPlace()
-PIXELS_AT_ONCE = 200_000  # About 250 MNIST pictures, whose activations still fit in the cache.
 FOR_ORDER, FOR_AUGMENTATION = 1, 2  # Keep the random numbers for the two purposes apart.
 
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 #   lines        whole lines of writing, for the reader
 Kind = Literal["handwriting", "product", "lines"]
 
+PIXELS_AT_ONCE = 200_000  # About 250 MNIST pictures, whose activations still fit in the cache.
+
 
 @dataclass(frozen=True)
 class Samples:

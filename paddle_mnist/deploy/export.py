@@ -16,9 +16,16 @@ import paddle
 from paddle import nn
 from paddle.static import InputSpec
 
-from paddle_mnist.checkpoint import load_model
-from paddle_mnist.checkpoint.exports import STEM, ExportPredictor, program_file, require_onnx
-from paddle_mnist.checkpoint.predictor import INFO_FILE, NetworkPredictor, Predictor
+from paddle_mnist.checkpoint import BUNDLED_READER, load_model
+from paddle_mnist.checkpoint.exports import (
+    READER_FOLDER,
+    STEM,
+    ExportPredictor,
+    program_file,
+    require_onnx,
+)
+from paddle_mnist.checkpoint.network import NetworkPredictor
+from paddle_mnist.checkpoint.predictor import INFO_FILE, Predictor
 from paddle_mnist.data.dataset import read_mnist
 from paddle_mnist.data.samples import Samples
 from paddle_mnist.data.scaling import factor_and_offset
@@ -26,6 +33,8 @@ from paddle_mnist.errors import UserError, explain_failure, unknown
 from paddle_mnist.evaluation.held_out import SEEN_FILE, samples_for
 from paddle_mnist.files import ascii_scratch_folder, empty_folder, write_atomically
 from paddle_mnist.models.inspection import copy_of
+from paddle_mnist.reading import recogniser_for
+from paddle_mnist.reading.by_glyph import GlyphRecogniser
 from paddle_mnist.runtime import on_device, without_paddle_warnings
 
 log = logging.getLogger(__name__)
@@ -70,6 +79,9 @@ def export_model(model: Predictor, folder: Path, format: str) -> None:
     empty_folder(folder)
     images = _real_samples(model)
     difference = write_checked(model, folder, format, images)
+    if format == "onnx" and isinstance(recogniser_for(model), GlyphRecogniser):
+        reader = load_model(BUNDLED_READER)  # Without Paddle, the package's own would not run.
+        write_checked(reader, folder / READER_FOLDER, format, _real_samples(reader)[:8])
     if model.folder and (model.folder / SEEN_FILE).exists():
         write_atomically(folder / SEEN_FILE, (model.folder / SEEN_FILE).read_bytes())
     log.info(f"On {len(images)} real samples, the outputs differ by {difference:.1e} at most.")
@@ -166,6 +178,7 @@ def _require_converter() -> None:
     if obstacle := next((reason for reason, holds in obstacles.items() if holds), None):
         raise UserError(f"ONNX export cannot work here: {obstacle}. --format paddle does.")
     require_onnx("paddle2onnx")
+    require_onnx("onnxruntime")
 
 
 def _convert_to_onnx(folder: Path) -> None:
@@ -188,3 +201,18 @@ def _convert_to_onnx(folder: Path) -> None:
         raise UserError(f"paddle2onnx failed:\n{output[-600:]}")
     for path in inputs:
         path.unlink()
+    _fold_constants(folder / f"{STEM}.onnx")
+
+
+def _fold_constants(path: Path) -> None:
+    """paddle2onnx stores weights as operations, where no quantiser looks for them."""
+    import onnx
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath, options.log_severity_level = str(path), 3
+    onnxruntime.InferenceSession(path.read_bytes(), options)
+    model = onnx.load(path)
+    del model.opset_import[1:]  # The runtime lists its own extensions, though none is used.
+    onnx.save(model, path)

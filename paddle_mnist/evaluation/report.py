@@ -8,7 +8,8 @@ import numpy as np
 import paddle
 
 from paddle_mnist.checkpoint.loading import METRICS_FILE
-from paddle_mnist.checkpoint.predictor import NetworkPredictor, Predictor
+from paddle_mnist.checkpoint.network import NetworkPredictor
+from paddle_mnist.checkpoint.predictor import Predictor
 from paddle_mnist.data.scaling import to_input
 from paddle_mnist.evaluation import charts
 from paddle_mnist.evaluation.curves import curves_chart

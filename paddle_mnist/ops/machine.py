@@ -9,7 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-import paddle
 from threadpoolctl import ThreadpoolController
 
 from paddle_mnist.ops.threads import core_count
@@ -23,6 +22,8 @@ _paddle_threads = [int(os.environ.get("OMP_NUM_THREADS", 1))]
 @contextmanager
 def cores_given_to(owner: Literal["kernels", "paddle"]) -> Iterator[None]:
     """Idle BLAS threads spin on their cores, so only one pool of threads gets more than one."""
+    import paddle
+
     prepare_process()
     _paddle_threads.append(core_count() if owner == "paddle" else 1)
     paddle.base.core.set_num_threads(_paddle_threads[-1])

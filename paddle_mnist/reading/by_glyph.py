@@ -7,6 +7,7 @@ from math import prod
 import numpy as np
 
 from paddle_mnist.checkpoint import BUNDLED_READER, Predictor, load_model
+from paddle_mnist.checkpoint.exports import READER_FOLDER
 from paddle_mnist.pictures import Picture
 from paddle_mnist.pictures.boxes import Box, Place
 from paddle_mnist.pictures.conversion import glyph_sample, ready_sample
@@ -54,7 +55,7 @@ class GlyphRecogniser(Recogniser[Pieces]):
     def read(self, words: list[Pieces], /) -> list[Field]:
         samples = [sample for word in words for sample, _ in word.digits]
         rows = iter(self.model.probabilities(np.stack(samples)) if samples else [])
-        strange = _with_other_signs(words)
+        strange = _with_other_signs(words, self.model)
         fields = []
         for index, word in enumerate(words):
             items = [
@@ -72,16 +73,19 @@ class GlyphRecogniser(Recogniser[Pieces]):
         return fields
 
 
-def _with_other_signs(words: list[Pieces]) -> set[int]:
+def _with_other_signs(words: list[Pieces], model: Predictor) -> set[int]:
     """A classifier takes a slash for a 1 and a letter for a digit. The bundled reader can tell."""
     strips = {index: word.strip for index, word in enumerate(words) if word.strip}
-    fields = read_strips(_bundled_reader(), list(strips.values())) if strips else []
+    fields = read_strips(_reader_for(model), list(strips.values())) if strips else []
     return {index for index, field in zip(strips, fields, strict=True) if set(field.text) - KNOWN}
 
 
-@functools.cache
-def _bundled_reader() -> Predictor:
-    return load_model(BUNDLED_READER)
+def _reader_for(model: Predictor) -> Predictor:
+    own = model.folder / READER_FOLDER if model.info.export and model.folder else None
+    return _opened(own.absolute() if own and own.is_dir() else BUNDLED_READER)
+
+
+_opened = functools.lru_cache(maxsize=4)(load_model)
 
 
 def _pieces(page: Page, word: Word, size: tuple[int, int], style: SampleStyle) -> Pieces:

@@ -11,7 +11,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from paddle_mnist.checkpoint.loading import CONFIG_FILE, RUNS, is_finished_run
-from paddle_mnist.checkpoint.predictor import NetworkPredictor
+from paddle_mnist.checkpoint.network import NetworkPredictor
 from paddle_mnist.checkpoint.weights import Weights
 from paddle_mnist.data.splits import NOTHING_SEEN
 from paddle_mnist.errors import UserError

@@ -9,7 +9,7 @@ from paddle.callbacks import ReduceLROnPlateau
 
 from paddle_mnist.checkpoint import load_model
 from paddle_mnist.checkpoint.loading import CONFIG_FILE
-from paddle_mnist.checkpoint.predictor import NetworkPredictor
+from paddle_mnist.checkpoint.network import NetworkPredictor
 from paddle_mnist.config import CUSTOM, MODEL_FILE, REPLACED_BY, Config
 from paddle_mnist.data.catalog import KNOWN_SETS
 from paddle_mnist.errors import UserError
@@ -91,7 +91,7 @@ def load_start(config: Config, given: Given, scaling_is_set: bool) -> NetworkPre
     own = config.model if MODEL_FILE.fullmatch(config.model) else None
     network = own if given.network is None else copy_of(given.network)
     scaling = config.scaling if scaling_is_set else None
-    start = load_model(config.init or "", network=network, scaling=scaling)
+    start = load_model(config.init or "", network=network, scaling=scaling, device=config.device)
     if isinstance(start, NetworkPredictor):
         return start
     if start.info.export:

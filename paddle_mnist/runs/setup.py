@@ -10,7 +10,7 @@ import numpy as np
 import paddle
 from paddle.io import Dataset
 
-from paddle_mnist.checkpoint.predictor import NetworkPredictor, describe
+from paddle_mnist.checkpoint.network import NetworkPredictor, describe
 from paddle_mnist.data.augment import augment
 from paddle_mnist.data.dataset import IdxDataset
 from paddle_mnist.data.from_python import gather_data

@@ -3,31 +3,32 @@
 from collections.abc import Callable
 
 import numpy as np
-import paddle
-from paddle.nn import functional as F
 
 from paddle_mnist.config import Config
-from paddle_mnist.tasks.task import LossFunction, Task, log_sum_exp
+from paddle_mnist.tasks.task import LossFunction, Task, Tensor, log_sum_exp
 
 
 class Classification(Task):
     losses = ("cross_entropy", "squared_error")
 
     def loss_function(self, config: Config) -> LossFunction:
+        import paddle
+        from paddle.nn import functional as F
+
         smoothing = config.label_smoothing
 
-        def targets(labels: paddle.Tensor) -> paddle.Tensor:
+        def targets(labels: Tensor) -> Tensor:
             """One-hot, but for a little that is spread over all classes."""
             one_hot = F.one_hot(labels.flatten(), self.classes)
             return paddle.scale(one_hot, 1 - smoothing, smoothing / self.classes)
 
-        def cross_entropy(outputs: paddle.Tensor, labels: paddle.Tensor) -> paddle.Tensor:
+        def cross_entropy(outputs: Tensor, labels: Tensor) -> Tensor:
             if smoothing:
                 return F.cross_entropy(outputs, targets(labels), soft_label=True)
             # As F.cross_entropy(outputs, labels), in half the time.
             return F.nll_loss(F.log_softmax(outputs), labels.flatten())
 
-        def squared_error(outputs: paddle.Tensor, labels: paddle.Tensor) -> paddle.Tensor:
+        def squared_error(outputs: Tensor, labels: Tensor) -> Tensor:
             return (F.softmax(outputs) - targets(labels)).square().sum(axis=1).mean()
 
         return cross_entropy if config.loss == "cross_entropy" else squared_error

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-import paddle
-from paddle.nn import functional as F
 
 from paddle_mnist.config import Config
 from paddle_mnist.data.lines.alphabet import Spelling
 from paddle_mnist.data.samples import Samples
-from paddle_mnist.tasks.task import LossFunction, Task, on_arrays, softmax
+from paddle_mnist.tasks.task import LossFunction, Task, Tensor, on_arrays, softmax
 
 NEVER = 1e-20  # stands in for a probability of 0, whose logarithm would be infinite
 LINE_TEMPERATURES = np.geomspace(1 / 2, 2, 15)
@@ -35,7 +33,10 @@ class Lines(Task):
     def loss_function(self, config: Config) -> LossFunction:
         return self._ctc
 
-    def _ctc(self, outputs: paddle.Tensor, labels: paddle.Tensor) -> paddle.Tensor:
+    def _ctc(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        import paddle
+        from paddle.nn import functional as F
+
         batch, frames, _ = outputs.shape
         counts_as, characters = self._counts_as[labels.numpy()[:, 0]], labels[:, 1:]
         probabilities = F.softmax(outputs) @ paddle.to_tensor(counts_as)

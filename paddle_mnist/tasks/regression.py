@@ -1,17 +1,16 @@
 """The network's one output is meant to be the class number itself: [batch, 1]."""
 
 import numpy as np
-import paddle
 
 from paddle_mnist.config import Config
-from paddle_mnist.tasks.task import LossFunction, Task
+from paddle_mnist.tasks.task import LossFunction, Task, Tensor
 
 
 class Regression(Task):
     losses = ("squared_error",)
 
     def loss_function(self, config: Config) -> LossFunction:
-        def squared_error(outputs: paddle.Tensor, labels: paddle.Tensor) -> paddle.Tensor:
+        def squared_error(outputs: Tensor, labels: Tensor) -> Tensor:
             errors = outputs - labels.astype("float32")
             return (errors * errors).mean()
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import paddle
 
 from paddle_mnist.config import Config
 from paddle_mnist.data.samples import Samples
 from paddle_mnist.errors import UserError
 
-LossFunction = Callable[[paddle.Tensor, paddle.Tensor], paddle.Tensor]
+Tensor = Any  # Paddle's. It is imported by the losses alone, so that an export reads without it.
+LossFunction = Callable[[Tensor, Tensor], Tensor]
 
 TEMPERATURES = np.geomspace(1 / 8, 8, 49)
 FEWEST_TO_CALIBRATE = 5  # validation samples
@@ -76,6 +76,8 @@ class Task(ABC):
 
 
 def on_arrays(loss_function: LossFunction) -> Callable[[np.ndarray, np.ndarray], float]:
+    import paddle
+
     return lambda outputs, labels: loss_function(*map(paddle.to_tensor, (outputs, labels))).item()
 
 

@@ -22,8 +22,9 @@ from paddle_mnist.checkpoint.bare.rebuilding import (
     named_networks,
     rebuild,
 )
+from paddle_mnist.checkpoint.network import NetworkPredictor, describe
 from paddle_mnist.checkpoint.own import own_network
-from paddle_mnist.checkpoint.predictor import NetworkPredictor, Predictor, describe
+from paddle_mnist.checkpoint.predictor import Predictor
 from paddle_mnist.checkpoint.weights import Weights, read_weights
 from paddle_mnist.config import CUSTOM, Scaling
 from paddle_mnist.data.dataset import load_data, read_mnist

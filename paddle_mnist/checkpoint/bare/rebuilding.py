@@ -19,7 +19,7 @@ from paddle_mnist.checkpoint.bare.plans import (
     fitting_geometries,
     neighbours,
 )
-from paddle_mnist.checkpoint.predictor import NetworkPredictor, describe
+from paddle_mnist.checkpoint.network import NetworkPredictor, describe
 from paddle_mnist.checkpoint.weights import Weights, set_weights
 from paddle_mnist.config import Scaling
 from paddle_mnist.data.samples import Data, Samples
