@@ -1,6 +1,6 @@
 """Seeded pictures of handwriting as people have them, for the tests and the timings.
 
-The digits come from MNIST's test half, which the reader was not trained on.
+The digits come from MNIST's test set, which the reader was not trained on.
 """
 
 import functools

@@ -191,7 +191,7 @@ def _fill(
 
 
 def _by_hand(text: str, random: np.random.Generator) -> np.ndarray:
-    """Digits of MNIST's test half side by side, 28 pixels high."""
+    """Digits of MNIST's test set side by side, 28 pixels high."""
     parts = []
     for character in text:
         if character == ".":

@@ -71,7 +71,7 @@ class Trained:
         return predict_samples(self.model, samples, output, overwrite)
 
     def evaluate(self, dataset: Any = None) -> "Evaluation | FieldEvaluation":
-        """Answers on the test half of `dataset`; by default, of the model's own data."""
+        """Answers on the test set of `dataset`; by default, of the model's own data."""
         start()
         from paddle_mnist.evaluation.held_out import evaluation_of, samples_for
 

@@ -26,7 +26,7 @@ def test_stock_fit_learns_from_it(tmp_path):
     assert model.evaluate(dataset, batch_size=20, verbose=0)["acc"] == 1
 
 
-@pytest.mark.parametrize(("mode", "cause"), [("test", "no test half"), ("eval", "must be")])
+@pytest.mark.parametrize(("mode", "cause"), [("test", "no test set"), ("eval", "must be")])
 def test_a_missing_half_is_named(tmp_path, mode, cause):
     with pytest.raises(UserError, match=cause):
         IdxDataset(write(tmp_path, {"train.csv": table(TRAIN)}), mode)

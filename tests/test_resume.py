@@ -162,9 +162,10 @@ def test_runs_started_together_never_share_a_folder():
 
 
 @pytest.mark.parametrize("stage", ["finished", "stopped"])
-def test_format_1_opens_and_resumes(stage):
+@pytest.mark.parametrize("format", [1, 2])
+def test_each_format_opens_and_resumes(format, stage):
     """The fixtures are one run, whole and stopped midway. They must never be made anew."""
-    fixtures = ROOT / "tests/fixtures/format_1"
+    fixtures = ROOT / f"tests/fixtures/format_{format}"
     run = pm.train(resume=shutil.copytree(fixtures / stage, "run"))
     assert_same_weights("run", fixtures / "finished", tolerance=1e-4)
     stored = json.loads((fixtures / "finished/metrics.json").read_text())

@@ -56,7 +56,7 @@ class IdxDataset(paddle.io.Dataset):
         self.data = source if isinstance(source, Data) else load_data(source)
         samples = self.data.train if mode == "train" else self.data.test
         if samples is None:
-            raise UserError(f"{self.data.name} has no {mode} half. Use the other mode.")
+            raise UserError(f"{self.data.name} has no {mode} set. Use the other mode.")
         self.images, self.labels = samples.images, samples.labels
         self.class_names = self.data.class_names
         self.mode, self.transform, self.scaling = mode, transform, scaling

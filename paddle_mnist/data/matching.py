@@ -13,7 +13,7 @@ MOST_LISTED = 12  # class names in a message
 
 
 def renumbered(data: Data, class_names: Sequence[str]) -> Samples:
-    """The test half of `data`, or its only half. Classes are matched by name."""
+    """The test set of `data`, or its only half. Classes are matched by name."""
     samples = data.any_half
     names = {label: data.class_names[label] for label in np.unique(samples.labels).tolist()}
     by_key = {class_key(name): number for number, name in enumerate(class_names)}

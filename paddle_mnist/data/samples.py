@@ -44,7 +44,7 @@ class Data:
 
     @property
     def any_half(self) -> Samples:
-        """The test half if there is one, else the training half."""
+        """The test set if there is one, else the training set."""
         half = self.train if self.test is None else self.test
         assert half is not None
         return half

@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 USUAL_VALIDATION_SIZE = 5000  # Or a tenth of a smaller set.
-TEST_SHARE = 6  # One sample in so many is set aside, where a set has no test half.
+TEST_SHARE = 6  # One sample in so many is set aside, where a set has no test set.
 NOTHING_SEEN = np.empty(0, np.uint64)
 
 
 @dataclass(frozen=True)
 class Splits:
-    """`train` and `validation` are indices into the training half, or into the only half."""
+    """`train` and `validation` are indices into the training set, or into the only half."""
 
     train: np.ndarray
     validation: np.ndarray
@@ -40,7 +40,7 @@ def split(
     validation_size: int | None,
     seen_before: np.ndarray = NOTHING_SEEN,
 ) -> Splits:
-    """Validation comes out of the training half, so that the test half never selects anything.
+    """Validation comes out of the training set, so that the test set never selects anything.
 
     `seen_before` holds the fingerprints of what the starting weights were trained on.
     """
@@ -62,7 +62,7 @@ def split(
     train, validation = order[validation_size:end], order[:validation_size]
 
     seen = marks[pool]
-    if _is_published(data):  # It is scored on its official test half, so that figures compare.
+    if _is_published(data):  # It is scored on its official test set, so that figures compare.
         seen = seen[~np.isin(seen, fingerprints(test.images))]
     else:
         validation = validation[~np.isin(marks[validation], marks[train])]

@@ -30,7 +30,7 @@ TEST_FILE = "test_samples.npz"  # Kept where the data came from Python, and so h
 
 
 def samples_for(model: Predictor, dataset: Any) -> tuple[Samples | Examples, int]:
-    """The test half of `dataset`, or of the model's own data, and how many were left out of it."""
+    """The test set of `dataset`, or of the model's own data, and how many were left out of it."""
     info, task = model.info, model.task
     if dataset is None and info.dataset is None:
         return _read_test_samples(model), 0

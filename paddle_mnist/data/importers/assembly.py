@@ -43,7 +43,7 @@ def read_halves(parts: list[SetPart], wanted: Wanted) -> tuple[Halves, Found]:
         images, labels = found.get((split, "images")), found.get((split, "labels"))
         if images and _lacks_labels(images[0], labels, splits.get("train")):
             log.warning(
-                "Left out the %s half in %s, which has no labels%s.",
+                "Left out the %s set in %s, which has no labels%s.",
                 split,
                 images[0],
                 f" but {str(labels[1].flat[0])!r}" if labels else "",
@@ -79,7 +79,7 @@ def _paired(images: Sourced | None, labels: Sourced | None) -> Samples:
     if len(images[1]) != len(plain):
         raise UserError(
             f"{images[0]} has {len(images[1]):,} pictures but {labels[0]} has "
-            f"{len(plain):,} labels. Use files from the same half of the same set."
+            f"{len(plain):,} labels. Use files that belong together."
         )
     return Samples(images[1], plain)
 
@@ -94,7 +94,7 @@ def _check_one_size(images: list[Sourced]) -> None:
 
 
 def _as_halves(splits: dict[SplitName, Samples]) -> Halves:
-    """A validation split stands in for a missing test half, or else joins the training half."""
+    """A validation split stands in for a missing test set, or else joins the training set."""
     if "validation" in splits and "test" not in splits:
         splits["test"] = splits.pop("validation")
     training = [splits[split] for split in SPLITS[:2] if split in splits]

@@ -51,6 +51,6 @@ def _check_shared(written: dict[str, list]) -> None:
     train, test = (set(map(class_key, set(written.get(half, [])))) for half in ("train", "test"))
     if train and test and train.isdisjoint(test):
         raise UserError(
-            f"The halves share no class: training has {', '.join(sorted(train)[:3])} and the "
-            f"test has {', '.join(sorted(test)[:3])}. Label both alike, or give one half alone."
+            f"The two sets share no class: training has {', '.join(sorted(train)[:3])} and the "
+            f"test has {', '.join(sorted(test)[:3])}. Label both alike, or give one alone."
         )

@@ -167,7 +167,7 @@ def _only_one(sets: list[list[SetPart]]) -> list[SetPart]:
         if not _same_content(_files_of(sets[0]), _files_of(other)):
             raise UserError(
                 f"Found more than one data set: {sets[0][0].path} and {other[0].path} differ. "
-                "Give or keep just one. If they are halves of one set, name them alike but "
+                "Give or keep just one. If they are parts of one set, name them alike but "
                 "for the words train and test."
             )
     return sets[0]

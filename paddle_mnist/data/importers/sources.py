@@ -71,7 +71,7 @@ def import_unlabelled(
 ) -> np.ndarray:
     """The samples that a model is to label, uint8 [count, height, width] in the file's order.
 
-    Of a set with several splits this is the test half. Any labels are ignored.
+    Of a set with several splits this is the test set. Any labels are ignored.
     """
     path = Path(path)
     with ExitStack() as cleanup:

@@ -118,7 +118,7 @@ def _spread_over(array: np.ndarray) -> np.ndarray:
 
 
 def is_unlabelled(labels: np.ndarray) -> bool:
-    """Whether these only hold the place of labels, as a competition's test half does."""
+    """Whether these only hold the place of labels, as a competition's test set does."""
     return labels.ndim <= 2 and all(str(label) in PLACEHOLDERS for label in np.unique(labels))
 
 

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 WIDTH, WIDEST = 160, 320  # A line is as wide as most of the real crops need, within these.
 USUAL_LINES, USUAL_VALIDATION_LINES = 240_000, 500
 VALIDATION_SHARE = 10  # One picture in so many.
-HELD_OUT_DIGITS = 5000  # of MNIST's training half, for the validation lines
+HELD_OUT_DIGITS = 5000  # of MNIST's training set, for the validation lines
 
 
 class LineDataset(paddle.io.Dataset):
