@@ -90,6 +90,12 @@ def test_a_number_across_a_wall_is_not_sure():
     assert (left.status, right.status) == ("unsure", "unsure")
 
 
+def test_a_slash_is_doubted_only_among_plain_numbers():
+    texts = [["#2/3", "#6/14"], ["#207", "#6/15"], ["#345", "#7/23"], ["#557", "#7/24"]]
+    (table,) = pm.read(sheet_of(Form(texts, [200] * 2))[0]).tables
+    assert table.doubts == {(0, 0)}
+
+
 def test_a_row_of_boxes_is_also_one_field():
     reading = pm.read(filled_in([[*"310274", ""]], width=95, height=85)[0])
     assert reading.text == reading.fields[0].text == "310274"

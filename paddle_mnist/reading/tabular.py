@@ -1,5 +1,6 @@
 """Reading a page that has tables: its cells, its rows of boxes, and what is written around them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -26,6 +27,7 @@ from paddle_mnist.reading.upright import (
 SAMPLES = (6, 24)  # So many cells are read every way up; the second if the first leave it open.
 FEWEST_WORDS = 4  # It takes so many names in a column to doubt a number that reads well.
 HOPELESS = 0.1  # confidence
+LIKE_ONES, RARE = frozenset("/()"), 1 / 3  # signs, and the share of a column that has them
 WIDEST_BOX = 1.35  # A cell that is wider than this many heights is meant for more than a digit.
 FEWEST_BOXES = 3
 
@@ -117,7 +119,9 @@ class _Cells:
             if has_numbers and _texts(other) != _texts(rows):
                 rows = [[doubted(cell) if cell.text else cell for cell in row] for row in rows]
         rows[0] = _as_words(rows[0], doubt=False)
-        columns = [_as_words(list(column), doubt=True) for column in zip(*rows, strict=True)]
+        columns = [
+            _as_words(_without_odd_signs(column), doubt=True) for column in zip(*rows, strict=True)
+        ]
         outline = self.grids[index].outline * self.shrunk_by
         rows = [list(row) for row in zip(*columns, strict=True)]
         return Table(box_around(outline, self.size), rows)
@@ -180,6 +184,14 @@ def _as_phrases(line: list[Field]) -> list[Field]:
 
 def _texts(rows: Lines) -> list[list[str]]:
     return [[cell.text for cell in row] for row in rows]
+
+
+def _without_odd_signs(column: Sequence[Field]) -> list[Field]:
+    """Among plain numbers, a rare `2/3` or `(5` is as likely to be 213 or 15."""
+    is_odd = [not LIKE_ONES.isdisjoint(cell.text) for cell in column]
+    numbers = sum(bool(cell.items) for cell in column)
+    is_rare = sum(is_odd) <= RARE * numbers
+    return [doubted(c) if odd and is_rare else c for c, odd in zip(column, is_odd, strict=True)]
 
 
 def _as_words(cells: list[Field], doubt: bool) -> list[Field]:
