@@ -9,7 +9,8 @@ from typing import TextIO
 
 
 def in_notebook() -> bool:
-    return "ipykernel" in sys.modules
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def stream() -> TextIO:

@@ -126,7 +126,7 @@ def test_runs_of_one_layer_keep_their_own_weights(small):
 
 class Unsaveable(student.Plain):
     def forward(self, x):
-        return super().forward(paddle.to_tensor(np.sqrt(x.numpy())))
+        return super().forward(paddle.to_tensor(np.sqrt(np.array(x.tolist(), "float32"))))
 
 
 @pytest.mark.parametrize("engine", ENGINES)
