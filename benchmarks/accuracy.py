@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.forms import write_npz
 from benchmarks.measure import Result, header, in_turn, ours, row
-from paddle_mnist.data.dataset import load_data
+from paddle_mnist.data.importers.sources import import_data
 from paddle_mnist.recipes import CONFIGS
 
 TUNED = ("linear", "softmax", "fc", "bpnn", "lstm", "lenet", "course_cnn", "cnn", "deep_cnn")
@@ -42,7 +42,7 @@ def tutorials(names: tuple[str, ...], rounds: int, keep: Path | None) -> None:
 @click.option("--rounds", default=5, show_default=True)
 def finetune(model: str, rounds: int) -> None:
     """Ten pictures each of the digits 5-9: from nothing, and from a model that knows only 0-4."""
-    mnist = load_data("mnist")
+    mnist = import_data("mnist")
     assert mnist.train and mnist.test
     halves = {"train": mnist.train, "test": mnist.test}
     with TemporaryDirectory() as scratch:

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks import forms
 from benchmarks.measure import ROOT, Series, header, ours, row, run_python
-from paddle_mnist.data.dataset import load_data
+from paddle_mnist.data.importers.sources import import_data
 from paddle_mnist.data.samples import Samples
 
 TIMED = "import time; {}; started = time.perf_counter(); {}; print(time.perf_counter() - started)"
@@ -24,7 +24,7 @@ def commands(rounds: int) -> None:
         folder = Path(scratch)
         ours("--model", "fast", keep=folder / "run")
         shutil.copy(ROOT / "img.png", folder)
-        forms.write_pictures(folder / "pictures", load_data("mnist").any_half[:1000])
+        forms.write_pictures(folder / "pictures", import_data("mnist").any_half[:1000])
         header("command", "seconds", "peak MB")
         for line in (
             "train --help",
@@ -44,7 +44,7 @@ def commands(rounds: int) -> None:
 
         header("call", "seconds", "peak MB")
         for call in ('pm.train("fast")', 'pm.load("run").evaluate()', 'pm.read("img.png")'):
-            _time_call(f"`{call}`", "import paddle_mnist as pm; pm.load", call, rounds, folder)
+            _time_call(f"`{call}`", "import paddle_mnist as pm; pm.train", call, rounds, folder)
 
 
 @click.command()
@@ -78,8 +78,8 @@ def data(rounds: int) -> None:
     for name, write in writers.items():
         with TemporaryDirectory() as folder:
             write(Path(folder))
-            imports = "from paddle_mnist.data.dataset import load_data"
-            _time_call(name, imports, "load_data('.')", rounds, Path(folder))
+            imports = "from paddle_mnist.data.importers.sources import import_data"
+            _time_call(name, imports, "import_data('.')", rounds, Path(folder))
 
 
 def _time_call(name: str, imports: str, call: str, rounds: int, folder: Path) -> None:
@@ -89,7 +89,7 @@ def _time_call(name: str, imports: str, call: str, rounds: int, folder: Path) ->
 
 
 def _mnist(times: int) -> dict[str, Samples]:
-    mnist = load_data("mnist")
+    mnist = import_data("mnist")
     halves = {"train": mnist.train, "test": mnist.test}
     return {
         name: half[np.tile(np.arange(len(half)), times)] for name, half in halves.items() if half

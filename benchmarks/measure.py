@@ -1,7 +1,6 @@
 """Running one contestant in a new process, and summing up several such runs."""
 
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
@@ -13,13 +12,15 @@ from typing import Any
 
 import click
 
+from benchmarks import FIRST_ENVIRONMENT
+
 ROOT = Path(__file__).resolve().parents[1]
 Result = dict[str, Any]
 
 
 def run_python(*arguments: object, folder: str | Path = ROOT) -> Result:
     """The process's wall time, peak memory and output."""
-    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    environment = {**FIRST_ENVIRONMENT, "PYTHONPATH": str(ROOT)}
     command = [sys.executable, *map(str, arguments)]
     launcher = [sys.executable, "-m", "benchmarks.launch"]
     done = subprocess.run(

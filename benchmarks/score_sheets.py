@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.handwriting import BIRO, PAPER, Colour, photographed
-from paddle_mnist.data.dataset import load_data
+from paddle_mnist.data.importers.sources import import_data
 
 NAMES = ("Amy", "Chen", "Dana", "Wang", "Hugh", "Mark", "Kate", "Yuan", "Fred", "Ruth")
 FILLS = ((250, 230, 140), (170, 205, 235), (180, 220, 170), (190, 190, 190))
@@ -205,6 +205,6 @@ def _by_hand(text: str, random: np.random.Generator) -> np.ndarray:
 
 @functools.cache
 def _samples(digit: int) -> np.ndarray:
-    test = load_data("mnist").test
+    test = import_data("mnist").test
     assert test is not None
     return test.images[test.labels == digit]

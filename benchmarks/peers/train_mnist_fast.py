@@ -8,7 +8,7 @@ from math import ceil
 import torch
 from torch import nn
 
-from paddle_mnist.data.dataset import load_data
+from paddle_mnist.data.importers.sources import import_data
 from paddle_mnist.data.samples import Samples
 
 BATCH_SIZE = 256
@@ -22,7 +22,7 @@ def as_tensors(samples: Samples | None) -> tuple[torch.Tensor, torch.Tensor]:
 
 def main(seed: int) -> None:
     torch.manual_seed(seed)
-    data = load_data("mnist")
+    data = import_data("mnist")
     images, labels = as_tensors(data.train)
     network = nn.Sequential(
         *(nn.Conv2d(1, 24, 5), nn.MaxPool2d(2), nn.ReLU()),

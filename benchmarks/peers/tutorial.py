@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle_mnist.data.dataset import load_data
+from paddle_mnist.data.importers.sources import import_data
 from paddle_mnist.recipes import resolve
 
 
@@ -17,7 +17,7 @@ class Digits:
 
     def __init__(self) -> None:
         self.config = resolve(sys.argv[1])
-        samples = load_data("mnist").train
+        samples = import_data("mnist").train
         assert samples is not None
         self.samples = samples[: int(sys.argv[2])]
 
