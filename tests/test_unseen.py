@@ -33,7 +33,14 @@ def test_repeats_of_training_samples_are_left_out_and_counted(mnist):
     assert (run.metrics["test_samples"], run.metrics["test_left_out"]) == (60, 40)
     assert pictures(pm.load(run.path).evaluate().samples) == pictures(mnist.train[300:360])
     with pytest.raises(pm.UserError, match="Every test sample"):
-        train(write_npz("same.npz", mnist.train[:300], mnist.train[:50]))
+        run.evaluate(write_npz("seen.npz", test=mnist.train[:50]))
+
+
+def test_a_test_set_of_nothing_but_repeats_gives_way_to_samples_set_aside(mnist):
+    run = train(write_npz("same.npz", mnist.train[:300], mnist.train[:70]))
+    assert (run.metrics["test_samples"], run.metrics["test_left_out"]) == (50, 70)
+    again = pm.load(run.path).evaluate()
+    assert (len(again.samples), again.accuracy) == (50, run.test_accuracy)
 
 
 def test_validation_has_no_repeats_either(mnist):

@@ -71,6 +71,13 @@ def split(
     return Splits(train, validation, unseen, len(test) - len(unseen), seen)
 
 
+def tests_only_repeats(data: Data) -> bool:
+    """Whether its test set is a mere part of its training set, and so as good as none."""
+    if data.train is None or data.test is None or _is_published(data):
+        return False
+    return bool(np.isin(fingerprints(data.test.images), fingerprints(data.train.images)).all())
+
+
 def fingerprints(images: np.ndarray) -> np.ndarray:
     """A number for each picture, by which it is known again in any file."""
     return np.fromiter(map(xxh3_64_intdigest, np.ascontiguousarray(images)), np.uint64)

@@ -3,6 +3,7 @@
 import io
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,14 @@ from paddle_mnist.data.importers.sources import restyled
 from paddle_mnist.data.lines.labelled import GENERATED, Examples, read_examples
 from paddle_mnist.data.matching import renumbered
 from paddle_mnist.data.samples import Data, Samples
-from paddle_mnist.data.splits import NOTHING_SEEN, checksum, fingerprints, split, without_seen
+from paddle_mnist.data.splits import (
+    NOTHING_SEEN,
+    checksum,
+    fingerprints,
+    split,
+    tests_only_repeats,
+    without_seen,
+)
 from paddle_mnist.errors import UserError
 from paddle_mnist.evaluation.metrics import Evaluation, score_model
 from paddle_mnist.files import write_atomically
@@ -50,6 +58,8 @@ def samples_for(model: Predictor, dataset: Any) -> tuple[Samples | Examples, int
         )
     if seen is None:
         log.warning(f"{info.dataset} is gone or has changed. Samples of it cannot be left out.")
+    if seen is not None and len(seen) and tests_only_repeats(data):
+        data = replace(data, test=None)  # As in training, where some samples were set aside.
     # The pictures that it learnt from are known again only as they were converted then.
     if seen is None or not np.isin(fingerprints((data.train or data.any_half).images), seen).any():
         data = restyled(data, source, info.image_size, model.style)

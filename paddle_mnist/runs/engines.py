@@ -99,7 +99,9 @@ def _introduce(setup: Setup, folder: Path) -> None:
     picture = paddle.to_tensor(setup.dataset[splits.train[:1]][0])
     notes = [f"Adapted: {note}." for note in setup.adaptations]
     if setup.data.train is None or setup.data.test is None:
-        notes.append(f"{setup.data.name} has no test set, so some samples are set aside for that.")
+        notes.append(
+            f"{setup.data.name} has no test set of its own, so some samples are set aside for that."
+        )
     if splits.left_out:
         notes.append(f"{splits.left_out:,} test samples repeat training ones, and are left out.")
     scheduler = setup.optimizer._learning_rate if setup.given.optimizer else None

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.metadata import version
 from math import ceil
 from pathlib import Path
@@ -16,7 +17,7 @@ from paddle_mnist.data.dataset import IdxDataset
 from paddle_mnist.data.from_python import gather_data
 from paddle_mnist.data.loader import Change, StepSampler, TrainLoader, ValidationLoader
 from paddle_mnist.data.scaling import scaling_for_tones, to_input, to_pixels
-from paddle_mnist.data.splits import checksum, split
+from paddle_mnist.data.splits import checksum, split, tests_only_repeats
 from paddle_mnist.errors import UserError
 from paddle_mnist.models.adapter import Adapter, adapt
 from paddle_mnist.models.imported import file_and_class, short_name
@@ -85,7 +86,11 @@ class Setup:
             style = self.data.style
             config.scaling = scaling_for_tones(config.scaling, style.paper, style.ink)
         sizes = config.train_size, config.validation_size
-        self.splits = split(self.data, config.seed, *sizes, seen_before)
+        repeats = len(self.data.any_half) if tests_only_repeats(self.data) else 0
+        if repeats:
+            self.data = replace(self.data, test=None)
+        splits = split(self.data, config.seed, *sizes, seen_before)
+        self.splits = replace(splits, left_out=splits.left_out + repeats)
         self.checksum = checksum(self.data)
 
     def _prepare_lines(self, seen_before: np.ndarray) -> None:
