@@ -30,11 +30,13 @@ export function addPage({ sheet = { grids: [] }, items, fields, tables, ...answe
   return added;
 }
 
+// The promise is kept once the browser has forgotten them, too.
 export function removePages(gone) {
   const place = pages.indexOf(page);
-  for (const each of [...gone]) removePage(...pages.splice(pages.indexOf(each), 1));
+  const removals = [...gone].map((each) => removePage(...pages.splice(pages.indexOf(each), 1)));
   page = null;
   if (pages.length) showPage(pages[Math.min(place, pages.length - 1)]);
+  return Promise.all(removals);
 }
 
 export async function showPage(wanted, cell = cellsOf(wanted).find(isDoubt)) {

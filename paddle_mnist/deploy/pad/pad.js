@@ -58,8 +58,7 @@ function openFiles(chosen, again = false) {
 
 function remove(gone) {
   if (gone.some(isCorrected) && !confirm("你的修改也会被删除，继续吗？\nYour corrections will be deleted too. Go on?")) return false;
-  removePages(gone);
-  if (!pages.length) toDrawing();
+  removePages(gone).then(() => pages.length || toDrawing()); // Any sooner, a reload could bring them back.
   return true;
 }
 

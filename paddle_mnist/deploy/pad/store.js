@@ -47,5 +47,5 @@ export async function loadPicture({ id }) {
 
 export function removePage({ id }) {
   unsaved.delete(id);
-  for (const name of ["pages", "pictures"]) use(name, "readwrite", (store) => store.delete(id));
+  return Promise.all(["pages", "pictures"].map((name) => use(name, "readwrite", (store) => store.delete(id))));
 }
