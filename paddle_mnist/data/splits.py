@@ -1,7 +1,6 @@
 """Dividing a data set into training, validation and test samples."""
 
 import hashlib
-import logging
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,6 @@ from paddle_mnist.errors import UserError
 if TYPE_CHECKING:
     from paddle_mnist.data.lines.labelled import Examples
 
-log = logging.getLogger(__name__)
 
 USUAL_VALIDATION_SIZE = 5000  # Or a tenth of a smaller set.
 TEST_SHARE = 6  # One sample in so many is set aside, where a set has no test set.

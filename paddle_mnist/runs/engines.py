@@ -8,6 +8,7 @@ import paddle
 from paddle.callbacks import Callback
 from paddle.optimizer.lr import LRScheduler, ReduceOnPlateau
 
+from paddle_mnist.checkpoint.network import NetworkPredictor
 from paddle_mnist.checkpoint.weights import Weights, set_weights
 from paddle_mnist.models.inspection import evaluating, trace
 from paddle_mnist.ops.accelerate import accelerated
@@ -31,9 +32,12 @@ from paddle_mnist.training.own_optimizer import minimizing_by_step
 log = logging.getLogger(__name__)
 
 ENGINES = {"loop": train_with_loop, "fit": train_with_fit}
+Outcome = tuple[Path, NetworkPredictor | None]  # A rank that does not write knows of no folder.
 
 
-def carry_out(setup: Setup, progress: Progress, folder: Path, best: Weights | None = None) -> None:
+def carry_out(
+    setup: Setup, progress: Progress, folder: Path, best: Weights | None = None
+) -> Outcome:
     """Train what is left, and write the results. `best` holds the best weights so far."""
     config, ranks, model = setup.config, setup.ranks, setup.model
     metric = setup.new_metric()
@@ -92,6 +96,7 @@ def carry_out(setup: Setup, progress: Progress, folder: Path, best: Weights | No
         if ranks.writes:
             bar.close()
             conclude(setup, progress, folder, visual_log)
+    return folder, model
 
 
 def _introduce(setup: Setup, folder: Path) -> None:

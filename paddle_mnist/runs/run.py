@@ -11,8 +11,6 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from paddle_mnist.checkpoint.loading import CONFIG_FILE, RUNS, is_finished_run
-from paddle_mnist.checkpoint.network import NetworkPredictor
-from paddle_mnist.checkpoint.weights import Weights
 from paddle_mnist.data.splits import NOTHING_SEEN
 from paddle_mnist.errors import UserError
 from paddle_mnist.evaluation.held_out import SEEN_FILE, read_seen, seen_by, write_seen
@@ -20,7 +18,7 @@ from paddle_mnist.files import claim, empty_folder, new_folder, write_atomically
 from paddle_mnist.ops.machine import prepare_process
 from paddle_mnist.randomness import seeded
 from paddle_mnist.recipes import resolve, to_yaml
-from paddle_mnist.runs.engines import carry_out
+from paddle_mnist.runs.engines import Outcome, carry_out
 from paddle_mnist.runs.given import Given
 from paddle_mnist.runs.networks import take_weights
 from paddle_mnist.runs.ranks import Ranks
@@ -44,8 +42,6 @@ from paddle_mnist.runtime import on_device, without_paddle_warnings
 
 log = logging.getLogger(__name__)
 
-Outcome = tuple[Path, NetworkPredictor | None]  # A rank that does not write knows of no folder.
-
 
 def start_run(
     file: str | Path | None, changes: Changes, given: Given, output: str | Path | None = None
@@ -54,13 +50,13 @@ def start_run(
         request = configure(file, changes, given)
         setup, seen_before = _fresh_setup(request, ranks)
         if not ranks.writes:
-            return _carry_out(setup, _fresh_progress(setup), Path())
+            return carry_out(setup, _fresh_progress(setup), Path())
         folder = _claim_folder(output, f"{setup.data.name}-{setup.name}")
         with _only_trainer_of(folder):
             if len(seen_before):
                 write_seen(folder / STATE_FOLDER / SEEN_FILE, seen_before)
             write_atomically(folder / CONFIG_FILE, to_yaml(request.config))
-            return _carry_out(setup, _fresh_progress(setup), folder)
+            return carry_out(setup, _fresh_progress(setup), folder)
 
 
 def resume_run(folder: Path, changes: Changes, given: Given) -> Outcome:
@@ -82,13 +78,13 @@ def resume_run(folder: Path, changes: Changes, given: Given) -> Outcome:
         if progress is None:
             start = load_start(request.config, given, True) if request.config.init else None
             setup, _ = _fresh_setup(Request(request.config, request.asked, given, start), ranks)
-            return _carry_out(setup, _fresh_progress(setup), folder)
+            return carry_out(setup, _fresh_progress(setup), folder)
 
         seen_before = read_seen(state / SEEN_FILE) if (state / SEEN_FILE).exists() else NOTHING_SEEN
         setup = Setup(request, ranks, seen_before, progress.step)
         _require_unchanged(setup, progress)
         best = restore_state(state, progress, setup.model.layer, setup.optimizer)
-        return _carry_out(setup, progress, folder, best)
+        return carry_out(setup, progress, folder, best)
 
 
 @contextmanager
@@ -129,13 +125,6 @@ def _require_unchanged(setup: Setup, progress: Progress) -> None:
     part = setup.given.changed_part(setup.optimizer, progress.given)
     if part and not progress.is_over:
         raise UserError(f"The {part} is not as it was when this run began. Pass the same again.")
-
-
-def _carry_out(
-    setup: Setup, progress: Progress, folder: Path, best: Weights | None = None
-) -> Outcome:
-    carry_out(setup, progress, folder, best)
-    return folder, setup.model
 
 
 def _claim_folder(output: str | Path | None, stem: str) -> Path:

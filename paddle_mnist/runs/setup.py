@@ -1,6 +1,5 @@
 """Building what an engine is given: data, network, loss, metric and optimizer."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
@@ -32,8 +31,6 @@ from paddle_mnist.training.own_loss import fit_own_loss
 from paddle_mnist.training.own_optimizer import own_optimizer, rate_callbacks
 from paddle_mnist.training.schedules import make_schedule
 from paddle_mnist.version import __version__
-
-log = logging.getLogger(__name__)
 
 
 class Setup:

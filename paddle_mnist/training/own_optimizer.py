@@ -1,6 +1,5 @@
 """Making a user's optimizer and its scheduler work under both engines."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,8 +9,6 @@ from paddle.callbacks import Callback, LRScheduler, ReduceLROnPlateau
 from paddle.optimizer import Optimizer, lr
 
 from paddle_mnist.errors import UserError
-
-log = logging.getLogger(__name__)
 
 
 def own_optimizer(given: Any, network: nn.Layer) -> Optimizer:
