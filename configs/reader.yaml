@@ -1,17 +1,17 @@
 # The bundled reader, given the data set that docs/reading.md describes as --dataset.
 model: reader
-network: {context: 3}
+network: {depth: 2, context: 1, overview: 2}
 dataset: lines
-train_size: 1200000
-real_share: 0.22
+train_size: 1300000
+real_share: 0.14
 loss: ctc
 optimizer: muon
-learning_rate: 0.003
+learning_rate: 0.004
 muon_factor: 1
 momentum: 0.9
 muon_decay: 0.1
 schedule: one_cycle
 warmup: 0.01
-batch_size: 64
+batch_size: 48
 epochs: 1
 validate_every: 1000

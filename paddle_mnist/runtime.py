@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import signal
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,11 @@ from importlib.util import find_spec
 from typing import Any
 
 from paddle_mnist.errors import UserError
+
+# Ctrl-C, `kill`, and a terminal that is closed. Windows lacks the last.
+STOP_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
 
 
 @cache

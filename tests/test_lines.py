@@ -8,7 +8,7 @@ import paddle
 import pytest
 
 from paddle_mnist.config import Config
-from paddle_mnist.data.lines import glyphs
+from paddle_mnist.data.lines import glyphs, workers
 from paddle_mnist.data.lines.alphabet import CLASS_NAMES, Spelling, label_row, value_of
 from paddle_mnist.data.lines.stock import Stock
 from paddle_mnist.data.lines.writer import LineWriter
@@ -80,3 +80,11 @@ def test_tracing_keeps_the_middle_of_a_stroke():
 def test_a_style_gives_each_of_its_alternatives():
     shapes = glyphs.from_style("0,0 0,100(! 100,100/)", 1, np.random.default_rng(0))
     assert [round(shape[:, 0].max()) for shape in shapes] == [1, 0]
+
+
+def test_other_processes_write_the_same_lines(stock, monkeypatch):
+    monkeypatch.setattr(workers, "core_count", lambda: 8)
+    writer = LineWriter(stock, [], Spelling.EXACT, 0, 160)
+    batches = np.arange(2 * (workers.FIRST_BATCHES + 8)).reshape(-1, 2).tolist()
+    images = [lines.images for lines in workers.written_ahead(writer, batches)]
+    assert np.array_equal(np.concatenate(images), writer.lines(np.ravel(batches)).images)

@@ -13,8 +13,10 @@ from support import assert_same_weights, stop_at
 import paddle_mnist as pm
 from benchmarks.handwriting import encoded, on_paper, write
 from paddle_mnist.checkpoint import BUNDLED_READER
-from paddle_mnist.checkpoint.weights import write_arrays
+from paddle_mnist.checkpoint.weights import read_arrays, write_arrays
 from paddle_mnist.cli import main
+from paddle_mnist.data.dataset import read_mnist
+from paddle_mnist.data.lines import served
 from paddle_mnist.data.lines.labelled import read_examples
 from paddle_mnist.errors import UserError
 from paddle_mnist.models.reader import Reader
@@ -148,3 +150,26 @@ def test_a_reader_of_format_1_opens_reads_and_learns(numbers, without_charts):
     assert (reading.text, len(reading.seen[0])) == ("7", 32)
     taught = pm.train(**BRIEF | {"init": "old"}, dataset=numbers)
     assert (len(taught.model.info.class_names), taught.read(field("25")).text) == (21, "7")
+
+
+def test_a_stopped_reader_of_format_1_resumes(monkeypatch, without_charts):
+    network = {"depth": 1, "context": 2, "overview": 0}
+    brief = {"model": "reader", "network": network, "steps": 4, "batch_size": 2}
+    stop_at(2, monkeypatch, **brief, validation_size=2, output="old")
+    # Format 1 had lines of 32 rows and 14 classes, and other training lines.
+    old = Reader(14, (32, 96))
+    old.head.bias.set_value(50 * np.eye(15, dtype=np.float32)[7])  # It says 7 to everything.
+    write_arrays(Path("old/checkpoint/step-2.pdparams"), old.state_dict())
+    slots = read_arrays(Path("old/checkpoint/step-2.pdopt"))
+    for name, parameter in old.named_parameters():
+        for key in [key for key in slots if key.startswith(f"{name}_") and slots[key].size > 1]:
+            slots[key] = np.ones(parameter.shape, np.float32)
+    write_arrays(Path("old/checkpoint/step-2.pdopt"), slots)
+    state = json.loads(Path("old/checkpoint/state.json").read_bytes())
+    Path("old/checkpoint/state.json").write_text(
+        json.dumps(state | {"format": 1, "data_checksum": "other"})
+    )
+    few = {"train": read_mnist("train"), "t10k": read_mnist("t10k")[:20]}
+    monkeypatch.setattr(served, "read_mnist", few.get)
+    run = pm.train(resume="old")
+    assert (run.metrics["steps"], run.read(field("25")).text) == (4, "7")

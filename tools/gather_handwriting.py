@@ -21,26 +21,17 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from paddle_mnist.checkpoint import BUNDLED_READER, load_model
+from paddle_mnist.data.lines.typesetting import COMMON_CHINESE
 from paddle_mnist.reading import recogniser_for
-from paddle_mnist.reading.recogniser import Recogniser
 
 HELD_OUT = {"7796": "validation", "6428": "validation", "6993": "validation", "6554": "test"}
 SIDE = 64
-BY_HAND = ["dkg", "Breip", "DancingScript-Regular", "Kristi"]
+LIKE_SIGNS = "一二十千七九"  # By hand, these are -, =, +, a crossed 7 or a 4.
 PRINTED = [
     *(f"LiberationSans{style}" for style in ("-Regular", "-Bold", "Narrow-Regular")),
     *(f"LiberationSerif-{style}" for style in ("Regular", "Bold", "Italic")),
     *("LiberationMono-Regular", "Carlito-Regular", "Carlito-Bold"),
     *("wqy-microhei", "gbsn00lp", "gkai00mp", "LXGWWenKai-Light", "LXGWWenKai-Bold"),
-    *BY_HAND,
-]
-HANDWRITTEN = [
-    *BY_HAND,
-    *("KaushanScript-Regular", "Humor-Sans", "KleeOne-Regular", "ComicNeue-Light"),
-    *(
-        f"BecauseWe{verb}-Regular"
-        for verb in ("Build", "Connect", "Create", "Learn", "Mentor", "Organize")
-    ),
 ]
 
 Glyphs = Iterator[tuple[np.ndarray, str]]
@@ -80,7 +71,7 @@ def pen_digits(sets: Path) -> Glyphs:
 
 def not_digits(sets: Path) -> Glyphs:
     for image, label in pictures(sets / "chinese_numerals.zip"):
-        if label not in "一二十":  # By hand, these are -, = and +.
+        if label not in LIKE_SIGNS:
             yield cv2.dilate((image > image.max() // 4) * np.uint8(255), np.ones((2, 2))), "?"
     for image, label in pictures(sets / "bhmsds_symbols.zip"):
         if label in "wx":
@@ -92,17 +83,14 @@ def not_digits(sets: Path) -> Glyphs:
             yield from [(~image, "?")] * (5 if len(label) == 1 else 1)
 
 
-def font_glyphs(fonts: dict[str, Path]) -> Glyphs:
-    chinese = b"".join(
-        bytes((row, place)) for row in range(0xB0, 0xD7) for place in range(0xA1, 0xFF, 2)
-    )
-    jobs = [(name, "0123456789%" * 8 + "ABEFHKMNRWXY" * 3) for name in HANDWRITTEN]
-    for name, characters in [*jobs, ("LXGWWenKai-Light", chinese.decode("gb2312"))]:
-        font = ImageFont.truetype(fonts[name], 80)
-        for character in characters:
-            image = Image.new("L", (160, 160))
-            ImageDraw.Draw(image).text((80, 80), character, 255, font, "mm", stroke_width=1)
-            yield np.asarray(image), character if character in "0123456789%" else "?"
+def printed_chinese(font_file: Path) -> Glyphs:
+    """Traced and bent like any other glyph, these stand in for written names."""
+    font = ImageFont.truetype(font_file, 80)
+    for character in COMMON_CHINESE[1::2]:
+        image = Image.new("L", (160, 160))
+        ImageDraw.Draw(image).text((80, 80), character, 255, font, "mm", stroke_width=1)
+        if character not in LIKE_SIGNS:
+            yield np.asarray(image), "?"
 
 
 def boxed(ink: np.ndarray) -> np.ndarray:
@@ -114,11 +102,10 @@ def boxed(ink: np.ndarray) -> np.ndarray:
     )
 
 
-def as_written(value: str, path: Path, reader: Recogniser) -> str | None:
-    """The cells' labels are values, so 35 may be written 35,0. A reader tells by the length."""
+def as_written(value: str, text: str) -> str | None:
+    """The cells' labels are values, so 35 may be written 35,0. A reader's text tells which."""
     if "." in value:
         return value
-    text = reader.read_crops([np.asarray(Image.open(path))])[0].text.replace(",", ".")
     if len(text) == len(value) + 2 and text.endswith(".0"):
         return f"{value}.0"
     return value if text == value else None
@@ -129,7 +116,8 @@ def main(sets: Path, folder: Path, checkpoint: Path = BUNDLED_READER) -> None:
     (folder / "fonts").mkdir(parents=True, exist_ok=True)
     for name in PRINTED:
         shutil.copy(fonts[name], folder / "fonts")
-    glyphs = [*european_digits(sets), *pen_digits(sets), *not_digits(sets), *font_glyphs(fonts)]
+    glyphs = [*european_digits(sets), *pen_digits(sets), *not_digits(sets)]
+    glyphs += printed_chinese(fonts["LXGWWenKai-Light"])
     images, labels = zip(
         *((boxed(ink), label) for ink, label in glyphs if ink.max() > 60), strict=True
     )
@@ -138,12 +126,13 @@ def main(sets: Path, folder: Path, checkpoint: Path = BUNDLED_READER) -> None:
     with ZipFile(sets / "cobecore_cells.zip") as files:
         rows = list(csv.DictReader(io.StringIO(files.read("labels.csv").decode())))
         files.extractall(folder, [row["path"] for row in rows])
-    reader = recogniser_for(load_model(checkpoint))
+    cells = [np.asarray(Image.open(folder / row["path"])) for row in rows]
+    fields = recogniser_for(load_model(checkpoint)).read_crops(cells)
     with (folder / "labels.csv").open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)
         table.writerow(("path", "label", "split"))
-        for row in rows:
-            if label := as_written(row["label"], folder / row["path"], reader):
+        for row, field in zip(rows, fields, strict=True):
+            if label := as_written(row["label"], field.text.replace(",", ".")):
                 table.writerow((row["path"], label, HELD_OUT.get(row["volume"], "train")))
 
 

@@ -56,13 +56,19 @@ class TrainLoader:
         return min(per_epoch - self.steps_left.start % per_epoch, len(self.steps_left))
 
     def __iter__(self) -> Iterator[Batch]:
-        for step in self.steps_left[: len(self)]:
-            images, labels = self.dataset[self.sampler[step]]
+        steps = self.steps_left[: len(self)]
+        for step, (images, labels) in zip(steps, self._fetch(steps), strict=True):
             if self.augment:
                 random = np.random.default_rng([self.sampler.seed, FOR_AUGMENTATION, step])
                 images = self.augment(images, random)
             yield _as_tensors(images[self.share], labels[self.share])
         self.steps_left = self.steps_left[len(self) :]
+
+    def _fetch(self, steps: range) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        batches = (self.sampler[step] for step in steps)
+        if hasattr(self.dataset, "fetch_ahead"):
+            return self.dataset.fetch_ahead(batches)
+        return (self.dataset[indices] for indices in batches)
 
 
 class ValidationLoader:

@@ -82,8 +82,10 @@ def resume_run(folder: Path, changes: Changes, given: Given) -> Outcome:
 
         seen_before = read_seen(state / SEEN_FILE) if (state / SEEN_FILE).exists() else NOTHING_SEEN
         setup = Setup(request, ranks, seen_before, progress.step)
+        if progress.format == 1 and setup.data.kind == "lines":  # It goes on with today's lines.
+            progress.data_checksum = setup.checksum
         _require_unchanged(setup, progress)
-        best = restore_state(state, progress, setup.model.layer, setup.optimizer)
+        best = restore_state(state, progress, setup.model.layer, setup.optimizer, setup.model.task)
         return carry_out(setup, progress, folder, best)
 
 

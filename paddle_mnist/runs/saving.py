@@ -14,11 +14,8 @@ from paddle_mnist.errors import Stopped
 from paddle_mnist.runs.history import BetweenSteps
 from paddle_mnist.runs.ranks import Ranks
 from paddle_mnist.runs.state import Progress
+from paddle_mnist.runtime import STOP_SIGNALS
 
-# Ctrl-C, `kill`, and a terminal that is closed. Windows lacks the last.
-SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
-]
 SAME_PRESS = 1  # seconds. A second Ctrl-C within it is a bounce, or a launcher passing it on.
 WINDOW_CLOSED, WINDOWS_PATIENCE = 2, 5  # Its CTRL_CLOSE_EVENT; the seconds that it then waits.
 
@@ -59,7 +56,11 @@ class Saver(BetweenSteps):
 
         on_main_thread = threading.current_thread() is threading.main_thread()
         # `nohup` means to go on when the terminal is closed.
-        wanted = [n for n in SIGNALS if n in SIGNALS[:2] or signal.getsignal(n) != signal.SIG_IGN]
+        wanted = [
+            n
+            for n in STOP_SIGNALS
+            if n in STOP_SIGNALS[:2] or signal.getsignal(n) != signal.SIG_IGN
+        ]
         previous = {n: signal.signal(n, ask_to_stop) for n in wanted if on_main_thread}
         try:
             with _on_window_closed(lambda: ask_to_stop(signal.SIGTERM)):

@@ -20,6 +20,8 @@ from paddle_mnist.checkpoint.weights import (
     set_weights,
     write_arrays,
 )
+from paddle_mnist.runs.networks import grown
+from paddle_mnist.tasks import Task
 from paddle_mnist.training.means import Tally
 
 STATE_FOLDER, STATE_FILE = "checkpoint", "state.json"
@@ -75,12 +77,16 @@ def read_progress(folder: Path) -> Progress | None:
 
 
 def restore_state(
-    folder: Path, progress: Progress, network: nn.Layer, optimizer: Optimizer
+    folder: Path, progress: Progress, network: nn.Layer, optimizer: Optimizer, task: Task
 ) -> Weights:
-    """Returns the best weights so far, if they were kept."""
+    """Returns the best weights so far, if they were kept. What `task` can grow to fit, it grows."""
     weights_file = folder / f"step-{progress.step}.pdparams"
     slots = _rename(read_arrays(weights_file.with_suffix(".pdopt")), _automatic_names(network))
-    set_weights(network, read_weights(weights_file), weights_file)
+    for parameter in network.parameters():
+        for key in [key for key in slots if key.startswith(f"{parameter.name}_")]:
+            if slots[key].size > 1:  # Not one of Adam's powers.
+                slots[key] = task.grown(slots[key], parameter.shape)
+    set_weights(network, grown(read_weights(weights_file), network, task), weights_file)
     state = {key: paddle.to_tensor(value) for key, value in slots.items()}
     if isinstance(scheduler := optimizer._learning_rate, LRScheduler):
         state["LR_Scheduler"] = scheduler.state_dict() | progress.scheduler

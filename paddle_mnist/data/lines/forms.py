@@ -16,9 +16,8 @@ class Form:
         self.ink: np.ndarray = np.zeros(shape, np.uint8)
         self.height, self.width = shape
         self.box, self.pen, self.nib, self.dice = box, pen, nib, dice
-        self.shade = min(
-            255, pen * dice.uniform(0.3, 1.2) if dice.chance(0.5) else dice.uniform(60, 255)
-        )
+        # Print may be far darker than a pencil, but must not hide it.
+        self.shade = min(255, pen * dice.uniform(0.3, dice.choice((1.2, 3.5))))
         self.thickness = dice.choice((1, 1, 1, 2, 2, 3))
         self.tilt = dice.gauss(0, 0.015)
 

@@ -16,8 +16,16 @@ FINE = 2  # Fields are drawn this many times too large, then shrunk.
 ROWS = FINE * HEIGHT
 NARROWEST = 0.7  # Writing is squeezed this far to fit its room, and no further.
 # How often a field stands in each setting, and what share of the height its digits then take.
-SETTINGS = {"loose": 58, "cell": 35, "boxes": 4.5, "ringed": 2.5}
-SIZES = {"loose": (0.55, 1.08), "cell": (0.27, 0.85), "boxes": (0.36, 0.75), "ringed": (0.3, 0.62)}
+SETTINGS = {"loose": 46, "tight": 12, "cell": 30, "blank": 7, "boxes": 3.5, "ringed": 1.5}
+SIZES = {
+    "loose": (0.5, 1),
+    "tight": (0.85, 1.12),  # cut out with no paper to spare
+    "cell": (0.25, 0.9),
+    "blank": (0.27, 0.8),  # on a form's line
+    "boxes": (0.36, 0.75),
+    "ringed": (0.3, 0.62),
+}
+EMPTY = {"loose": 0.02, "cell": 0.08, "blank": 0.04, "boxes": 0.02}
 
 
 def generate_field(stock: Stock, room: int, dice: Dice) -> tuple[np.ndarray, str] | None:
@@ -27,7 +35,7 @@ def generate_field(stock: Stock, room: int, dice: Dice) -> tuple[np.ndarray, str
     text = texts.compose(
         min(3 if setting == "ringed" else 99, int(FINE * room / (0.72 * size))), dice
     )
-    if setting == "cell" and dice.chance(0.22):
+    if setting in ("cell", "tight") and dice.chance(0.3):
         text = texts.mark(dice)
     pitch = size * dice.uniform(0.95, 1.5) if setting == "boxes" else 0
     if pitch:
@@ -42,7 +50,7 @@ def generate_field(stock: Stock, room: int, dice: Dice) -> tuple[np.ndarray, str
         writing, spare = resized(writing, FINE * room, len(writing)), 0
     left, right = (min(_margin(setting, writing, dice), spare // 2) for _ in range(2))
     slack = ROWS - len(writing)
-    place = dice.triangular(-0.1, 1.1) if setting in ("loose", "cell") else dice.gauss(0.5, 0.1)
+    place = dice.gauss(0.5, 0.1) if setting in ("boxes", "ringed") else dice.triangular(-0.1, 1.1)
     top = round(slack * place + dice.gauss(0, 1))
     box = Box(left, top, left + writing.shape[1], top + len(writing))
 
@@ -51,14 +59,14 @@ def generate_field(stock: Stock, room: int, dice: Dice) -> tuple[np.ndarray, str
     form = Form((ROWS, max(box.right + right, 8)), box, darkness, nib, dice)
     if pitch:
         form.boxes(box.centre[0] - pitch * count / 2, pitch, count)
-    elif setting == "cell" and dice.chance(0.85):
+    elif setting == "cell" or (setting == "tight" and dice.chance(0.12)):
         form.cell(writing)
-    elif setting == "cell":  # A blank on a form.
+    elif setting == "blank":
         form.baseline()
     elif setting == "ringed":
         form.ring()
     _clutter(form, writing, setting, dice)
-    if dice.chance({"loose": 0.025, "cell": 0.08, "boxes": 0.02, "ringed": 0}[setting]):
+    if dice.chance(EMPTY.get(setting, 0)):
         text = ""
     else:
         paste(form.ink, writing, left, top)
@@ -71,7 +79,7 @@ def _writing(
     """Ink that is about `size` high, what it should be read as, and the width of its pen."""
     oddity = None if pitch else dice.weighted(ODDITIES)
     if oddity in ("upside down", "sideways"):  # A turned 0, 1, 6, 8 or 9 is still a digit.
-        text = "".join(dice.choices("23457" if len(text) > 1 else "347", k=min(len(text), 3)))
+        text = "".join(dice.choices("2345723457016", k=min(len(text), 3)))
         text = text[:-1] + dice.choice("347")
     widths = (0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.1, 0.13) + (0.17, 0.22) * (len(text) < 3)
     nib = max(2, round(size * dice.choice(widths)))
@@ -82,12 +90,12 @@ def _writing(
         wide = size / len(ink) * dice.factor(0.12)
         ink, nib = resized(ink, ink.shape[1] * wide, size), max(2, round(size / 10))
     else:
-        is_solid = text.isdigit() and dice.chance(0.3 if len(text) == 1 else 0.05)
+        is_solid = text.isdigit() and dice.chance(0.4 if len(text) == 1 else 0.06)
         nib = max(3, nib // 2) if is_solid else nib
         points, pressures = Hand(stock, dice, nib / size, is_solid).write(text, pitch / size)
         # Slashes and brackets may stick out of the height that the digits were given.
         tall = float(np.ptp(points[:, 1]))
-        scale = min((size - nib) / tall**0.6, (ROWS - nib) / tall)
+        scale = min((size - nib) / tall**0.6, (max(size, ROWS) - nib) / tall)
         points *= np.array((size if pitch else scale, scale), np.float32)
         ink = pen.inked(points, pressures, nib, dice)
     match oddity:
@@ -134,6 +142,8 @@ ODDITIES = {
 
 
 def _margin(setting: str, writing: np.ndarray, dice: Dice) -> int:
+    if setting == "tight":
+        return round(dice.uniform(0, dice.choice((1, 4, 16))))
     if setting == "loose":
         return round(dice.uniform(0, dice.choice((6, 16, 30))))
     least = max(3, (0.7 * ROWS - writing.shape[1]) / 2)  # No cell is much narrower than high.
@@ -141,7 +151,8 @@ def _margin(setting: str, writing: np.ndarray, dice: Dice) -> int:
 
 
 def _clutter(form: Form, writing: np.ndarray, setting: str, dice: Dice) -> None:
-    if dice.chance(0.28 if setting == "loose" else 0.06):
+    is_free = setting in ("loose", "tight")
+    if dice.chance(0.25 if is_free else 0.05):
         form.baseline()
     elif dice.chance(0.04):
         form.underline()
@@ -151,7 +162,7 @@ def _clutter(form: Form, writing: np.ndarray, setting: str, dice: Dice) -> None:
         form.neighbours(writing)
     if dice.chance(0.09):
         form.ruling()
-    elif dice.chance(0.25 if setting == "loose" else 0.04):
+    elif dice.chance(0.25 if is_free else 0.04):
         form.pattern()
     if dice.chance(0.22):
         form.specks()

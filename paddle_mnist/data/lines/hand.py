@@ -17,10 +17,12 @@ class Hand:
     def __init__(self, stock: Stock, dice: Dice, pen: float, is_solid: bool = False) -> None:
         self.stock, self.dice, self.pen, self.is_solid = stock, dice, pen, is_solid
         self.mix = dice.choice(MIXES)
-        self.width = 1.08 * dice.factor(0.24)
-        self.slant = dice.gauss(-0.1, 0.18) if dice.chance(0.88) else dice.uniform(-0.75, -0.3)
+        self.width = 1.1 * dice.factor(0.26)
+        self.slant = dice.gauss(-0.1, 0.18) if dice.chance(0.85) else dice.uniform(-0.85, -0.3)
         self.sloppiness = dice.uniform(0.3, 1.5)
-        self.spacing = dice.weighted({-0.04: 5, 0.05: 15, 0.14: 28, 0.24: 27, 0.4: 16, 0.75: 6})
+        self.spacing = dice.weighted(
+            {-0.12: 2, -0.04: 5, 0.05: 15, 0.14: 28, 0.24: 27, 0.4: 16, 0.75: 6}
+        )
         self.spacing += 0.06 * is_solid + pen / 2
         self.joins = dice.chance(0.27)
         self.zeros = dice.uniform(0.5, 0.85) if dice.chance(0.3) else 1
@@ -47,6 +49,10 @@ class Hand:
                     gap = max(gap, 0) * dice.random() + self.sign_gap * dice.factor(0.4) + self.pen
                     if "-" in pair and dice.chance(0.2):  # A point that touched would vanish.
                         gap = dice.uniform(-0.03, 0.08)
+                    elif ":" in pair and dice.chance(0.25):
+                        gap = self.pen * dice.uniform(0.7, 1.5)
+                    elif pair[1] in "-=" and index == len(text) - 1:
+                        gap += dice.uniform(0, dice.choice((0, 0.3, 1.2)))
                 shape[:, 0] += _advance(before, shape) + gap
                 shape[:, 1] += self.climb * shape[0, 0]
                 joins = 0.8 if pair[0] in "0258" else 0.25
@@ -68,7 +74,7 @@ class Hand:
     def _shape(self, text: str, index: int) -> np.ndarray:
         dice, character = self.dice, text[index]
         if character not in "0123456789?%":
-            shape = signs.sign(character, index == 0, dice)
+            shape = signs.sign(character, index == 0, index == len(text) - 1, dice)
             shape[:, 0] += self.slant * shape[:, 1]
             return shape
         if character == "?" and text[index - 1 : index].isdigit() and dice.chance(0.12):

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from paddle_mnist.data.lines.alphabet import CLASS_NAMES, Spelling
 from paddle_mnist.data.lines.generator import HEIGHT
 from paddle_mnist.data.lines.labelled import GENERATED, LABELS_FILE, Examples, read_examples
 from paddle_mnist.data.lines.stock import Pictures, Stock
+from paddle_mnist.data.lines.workers import written_ahead
 from paddle_mnist.data.lines.writer import Crop, LineWriter
 from paddle_mnist.data.samples import Data
 from paddle_mnist.data.scaling import to_input
@@ -26,7 +28,7 @@ from paddle_mnist.pictures.strips import is_cut_out, whole_strip, word_strip
 
 log = logging.getLogger(__name__)
 
-WIDTH, WIDEST = 160, 320  # A line is as wide as most of the real crops need, within these.
+WIDTH, WIDEST = 256, 320  # A line is as wide as most of the real crops need, within these.
 USUAL_LINES, USUAL_VALIDATION_LINES = 240_000, 500
 VALIDATION_SHARE = 10  # One picture in so many.
 HELD_OUT_DIGITS = 5000  # of MNIST's training set, for the validation lines
@@ -75,9 +77,10 @@ class LineDataset(paddle.io.Dataset):
     def __len__(self) -> int:
         return len(self.splits.train)
 
-    def __getitem__(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        lines = self.writer.lines((indices + self.first_line).tolist())
-        return to_input(lines.images, self.scaling), lines.labels
+    def fetch_ahead(self, batches: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        numbers = ((indices + self.first_line).tolist() for indices in batches)
+        for lines in written_ahead(self.writer, numbers):
+            yield to_input(lines.images, self.scaling), lines.labels
 
 
 def _examples(source: str) -> Examples:

@@ -4,9 +4,9 @@ import numpy as np
 
 from paddle_mnist.data.lines.chance import Dice
 
-ALONG = np.linspace(0, 1, 90, dtype=np.float32)[:, None]
+ALONG = np.linspace(0, 1, 140, dtype=np.float32)[:, None]
 BLEND = np.hstack([1 - ALONG, ALONG, 4 * ALONG * (1 - ALONG)])
-TURNS = np.linspace(0, 4 * np.pi, 90, dtype=np.float32)
+TURNS = np.linspace(0, 4 * np.pi, len(ALONG), dtype=np.float32)
 RING = np.column_stack([np.cos(TURNS), np.sin(TURNS)])
 
 Point = tuple[float, float] | np.ndarray
@@ -17,16 +17,18 @@ def stroke(start: Point, end: Point, bow: Point = (0, 0)) -> np.ndarray:
     return BLEND @ np.array([start, end, bow], np.float32)
 
 
-def sign(character: str, is_first: bool, dice: Dice) -> np.ndarray:
+def sign(character: str, is_first: bool, is_last: bool, dice: Dice) -> np.ndarray:
     uniform = dice.uniform
     match character:
+        case "-" | "=" if is_last and not is_first:
+            return _flourish(2 if character == "=" else 1, dice)
         case ".":
             return _dot(uniform(0.78, 1.02) if dice.chance(0.85) else uniform(0.45, 0.8), dice)
         case ",":
             y, length = uniform(0.76, 1), uniform(0.22, 0.5)
             return stroke((length * uniform(0.1, 0.8), y), (0, y + length), (0.03, 0.01))
         case ":":
-            return np.vstack([_dot(uniform(0.15, 0.45), dice), _dot(uniform(0.65, 0.95), dice)])
+            return np.vstack([_dot(uniform(0.1, 0.45), dice), _dot(uniform(0.6, 0.95), dice)])
         case "-":
             y = uniform(0.3, 0.95) if is_first and dice.chance(0.3) else uniform(0.35, 0.7)
             return _dash(y, uniform(0.2, 1.15 if is_first or dice.chance(0.3) else 0.6), dice)
@@ -60,8 +62,20 @@ def degree(dice: Dice) -> np.ndarray:
 def _dot(y: float, dice: Dice) -> np.ndarray:
     x = dice.gauss(0, 0.02)
     if dice.chance(0.3):  # The pen slid.
-        return stroke((x, y), (x + dice.uniform(-0.1, 0.13), y + dice.uniform(-0.06, 0.09)))[::4]
-    return (RING * ALONG * dice.uniform(0.02, 0.07))[::3] + np.array((x, y), np.float32)
+        return stroke((x, y), (x + dice.uniform(-0.1, 0.13), y + dice.uniform(-0.06, 0.09)))[::6]
+    return (RING * ALONG * dice.uniform(0.02, 0.07))[::5] + np.array((x, y), np.float32)
+
+
+def _flourish(count: int, dice: Dice) -> np.ndarray:
+    """The hasty dashes that close an amount."""
+    y, length = dice.uniform(0.3, 1), dice.uniform(0.25, dice.choice((0.7, 1, 2.4)))
+    rise, apart = min(length, 1.2) * dice.gauss(-0.1, 0.17), dice.uniform(0.15, 0.35)
+    dashes = []
+    for level in y - apart * np.arange(count):
+        start = dice.gauss(0, 0.1), level - rise / 2
+        end = length * dice.factor(0.2), level + rise / 2 + dice.gauss(0, 0.03)
+        dashes.append(stroke(start, end, (0, dice.gauss(0, 0.05))))
+    return np.vstack(dashes)
 
 
 def _dash(y: float, length: float, dice: Dice) -> np.ndarray:

@@ -13,7 +13,7 @@ def compose(most: int, dice: Dice) -> str:
 
 def mark(dice: Dice) -> str:
     """Real cells are nearly all like 23.5. These keep a point from being taken for granted."""
-    return dice.choice(("100", *(_digits(count, dice) for count in (2, 3, 3, 3, 3, 3))))
+    return "100" if dice.chance(0.05) else _digits(dice.choice((1, 1, 1, 1, 2, 2, 3, 3, 3)), dice)
 
 
 def _digits(count: int, dice: Dice) -> str:
@@ -33,11 +33,11 @@ def _short(dice: Dice) -> str:
 
 def _whole(dice: Dice) -> str:
     zeros = dice.choice((0, 0, 0, 0, 1, 2, 3))
-    return _digits(dice.choice((2, 2, 3, 3, 4, 5, 6, 8)) - zeros, dice) + "0" * zeros
+    return _digits(dice.choice((2, 2, 3, 3, 4, 4, 5, 5, 6, 8, 11)) - zeros, dice) + "0" * zeros
 
 
 def _decimal(dice: Dice) -> str:
-    return _short(dice) + dice.choice("...,") + _digits(dice.choice((1, 1, 2, 3)), dice)
+    return _short(dice) + dice.choice("...,") + _digits(dice.choice((1, 1, 1, 2, 2, 3, 5)), dice)
 
 
 def _signed(dice: Dice) -> str:
@@ -46,7 +46,7 @@ def _signed(dice: Dice) -> str:
 
 def _amount(dice: Dice) -> str:
     last = dice.choice((_digits(3, dice), _digits(3, dice), _digits(1, dice) + "00", "000"))
-    ending = dice.choice(("", "", "", "", ".", ".-", "-", "=", ",00"))
+    ending = dice.choice(("", "", "", "", ".", ".", ".-", ".-", "-", "-", "=", ".=", ",-", ",00"))
     return _short(dice) + dice.choice(("", ".", ".", ",")) + last + ending
 
 
@@ -90,9 +90,9 @@ KINDS = {
     _whole: 28,
     _decimal: 9,
     _signed: 6,
-    _amount: 13,
-    _date: 14,
-    _time: 3,
+    _amount: 16,
+    _date: 12,
+    _time: 5,
     _sum: 5,
     _bracketed: 2.5,
     _percentage: 1.5,

@@ -25,25 +25,16 @@ HEADINGS = "一二三四五六七八九十总分题号得姓名学成绩班级�
 
 class Fonts:
     def __init__(self, more: Sequence[bytes]) -> None:
-        import matplotlib
-
-        usual = [Path(matplotlib.get_data_path(), f"fonts/ttf/{name}.ttf") for name in USUAL_FONTS]
-        self.all = [ImageFont.truetype(file, SIZE) for file in usual]
-        self.all += [ImageFont.truetype(io.BytesIO(file), SIZE) for file in more]
-        # A font draws the same empty box for every character that it lacks.
-        self.chinese = [
-            font
-            for font in self.all
-            if not np.array_equal(_letter(font, "总"), _letter(font, "题"))
-        ]
+        self.more = tuple(more)  # An open font could not be sent to another process.
 
     def typeset(self, text: str, dice: Dice) -> np.ndarray:
         """Light on black, cropped tight. Each "?" becomes a letter or a Chinese character."""
-        if self.chinese and "?" in text and dice.chance(0.65):
-            font = dice.choice(self.chinese)
+        fonts, chinese = _opened(self.more)
+        if chinese and "?" in text and dice.chance(0.65):
+            font = dice.choice(chinese)
             others = [dice.choice((COMMON_CHINESE, COMMON_CHINESE, HEADINGS)) for _ in text]
         else:
-            font, others = dice.choice(self.all), [LETTERS] * len(text)
+            font, others = dice.choice(fonts), [LETTERS] * len(text)
             if text.startswith("??"):  # Within a word, even o, l and s are letters.
                 text += "?" * dice.randrange(4)
                 others = [dice.choice((ascii_uppercase, ascii_lowercase, ascii_lowercase))]
@@ -54,6 +45,18 @@ class Fonts:
         ]
         gap = np.zeros((len(pieces[0]), dice.choice((0, 0, 0, 2, 6))), np.uint8)
         return cropped(np.hstack([part for piece in pieces for part in (piece, gap)]), 60)
+
+
+@functools.lru_cache(maxsize=2)
+def _opened(more: tuple[bytes, ...]) -> tuple[list[ImageFont.FreeTypeFont], ...]:
+    """All the fonts, and those of them that have Chinese."""
+    import matplotlib
+
+    usual = [Path(matplotlib.get_data_path(), f"fonts/ttf/{name}.ttf") for name in USUAL_FONTS]
+    files = [*(path.read_bytes() for path in usual), *more]
+    fonts = [ImageFont.truetype(io.BytesIO(file), SIZE) for file in files]
+    # A font draws the same empty box for every character that it lacks.
+    return fonts, [f for f in fonts if not np.array_equal(_letter(f, "总"), _letter(f, "题"))]
 
 
 @functools.lru_cache(maxsize=30_000)
