@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from test_tables import filled_in
 
 from benchmarks.handwriting import on_paper, photographed, ruled, write
 from paddle_mnist.checkpoint import ModelInfo, Predictor
@@ -59,6 +60,13 @@ def test_touching_digits_are_cut_apart_but_unsure(digits):
 def test_signs_that_a_digit_model_cannot_know_are_unsure(digits, text):
     assert read(digits, on_paper(write(text))).status == "unsure"
     assert read(digits, on_paper(write("620"))).status == "ok"
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_digit_model_reads_a_table_any_way_up(digits, quarters):
+    marks = [["73", "", "27"], ["", "67", "30"], ["42", "3", "76"]]
+    (table,) = read(digits, np.rot90(filled_in(marks)[0], quarters)).tables
+    assert table.texts == marks
 
 
 def test_a_sample_of_mnist_is_classified_as_it_is(digits, mnist):

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 __all__ = ["Field", "Item", "Reading", "Table", "read", "read_all", "recogniser_for"]
 
 # Small pictures share a batch of the network; a large one is a batch of its own.
-PAGES_AT_ONCE, PIXELS_AT_ONCE = 64, 2_000_000
+PAGES_AT_ONCE, PIXELS_AT_ONCE = 256, 6_000_000
 MOST_WORKERS = 8  # More would only hold more pages in memory while they wait for the network.
 
 

@@ -1,7 +1,8 @@
 """Reading numbers with a classifier of single digits, glyph by glyph."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import prod
 
 import numpy as np
@@ -19,9 +20,9 @@ from paddle_mnist.pictures.page import Page, find_writing
 from paddle_mnist.pictures.strips import Strip, word_strip
 from paddle_mnist.pictures.style import MNIST_STYLE, SampleStyle
 from paddle_mnist.pictures.words import Word
-from paddle_mnist.reading.looks import read_strips
+from paddle_mnist.reading.by_line import LineRecogniser
 from paddle_mnist.reading.recogniser import Recogniser
-from paddle_mnist.reading.result import DOUBTED, Field, Item
+from paddle_mnist.reading.result import DOUBTED, UNKNOWN, Field, Item
 
 KNOWN = set("0123456789.,-")  # What a classifier, and the shapes of small marks, can tell.
 
@@ -43,6 +44,13 @@ class Pieces:
 class GlyphRecogniser(Recogniser[Pieces]):
     model: Predictor
 
+    @property
+    def adviser(self) -> LineRecogniser:
+        """A classifier names a turned digit, a letter or a border as surely as any digit."""
+        model = self.model
+        own = model.folder / READER_FOLDER if model.info.export and model.folder else None
+        return LineRecogniser(_opened(own.absolute() if own and own.is_dir() else BUNDLED_READER))
+
     def find(self, picture: Picture) -> list[list[Pieces]]:
         photo, size = decode(picture), self.model.info.image_size
         style = self.model.style or MNIST_STYLE
@@ -55,7 +63,7 @@ class GlyphRecogniser(Recogniser[Pieces]):
     def read(self, words: list[Pieces], /) -> list[Field]:
         samples = [sample for word in words for sample, _ in word.digits]
         rows = iter(self.model.probabilities(np.stack(samples)) if samples else [])
-        strange = _with_other_signs(words, self.model)
+        strange = self._with_other_signs(words)
         fields = []
         for index, word in enumerate(words):
             items = [
@@ -72,17 +80,21 @@ class GlyphRecogniser(Recogniser[Pieces]):
             )
         return fields
 
+    def read_crops(self, crops: Sequence[np.ndarray]) -> list[Field]:
+        """Among a cell's borders, glyphs are easily lost or gained. The adviser counts them too."""
+        fields = super().read_crops(crops)
+        for index, advice in enumerate(self.adviser.read_crops(crops)):
+            field = fields[index]
+            if advice.text == UNKNOWN or (advice.text and not field.text):
+                fields[index] = Field(UNKNOWN, 0, field.box)
+            elif len(field.text) != len(advice.text):
+                fields[index] = replace(field, confidence=min(field.confidence, DOUBTED))
+        return fields
 
-def _with_other_signs(words: list[Pieces], model: Predictor) -> set[int]:
-    """A classifier takes a slash for a 1 and a letter for a digit. The bundled reader can tell."""
-    strips = {index: word.strip for index, word in enumerate(words) if word.strip}
-    fields = read_strips(_reader_for(model), list(strips.values())) if strips else []
-    return {index for index, field in zip(strips, fields, strict=True) if set(field.text) - KNOWN}
-
-
-def _reader_for(model: Predictor) -> Predictor:
-    own = model.folder / READER_FOLDER if model.info.export and model.folder else None
-    return _opened(own.absolute() if own and own.is_dir() else BUNDLED_READER)
+    def _with_other_signs(self, words: list[Pieces]) -> set[int]:
+        strips = {index: word.strip for index, word in enumerate(words) if word.strip}
+        fields = self.adviser.read([*strips.values()]) if strips else []
+        return {at for at, field in zip(strips, fields, strict=True) if set(field.text) - KNOWN}
 
 
 _opened = functools.lru_cache(maxsize=4)(load_model)

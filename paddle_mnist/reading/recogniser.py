@@ -15,6 +15,11 @@ Piece = TypeVar("Piece")
 class Recogniser(Protocol[Piece]):
     """Finding and reading are two steps, so that many pictures share a batch of the network."""
 
+    @property
+    def adviser(self) -> "Recogniser":
+        """Who is asked which way up a table is."""
+        return self
+
     def find(self, picture: Picture) -> list[list[Piece]]:
         """Lines of small cut-outs, one for each field."""
 

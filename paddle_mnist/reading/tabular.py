@@ -17,7 +17,6 @@ from paddle_mnist.reading.result import UNKNOWN, Field, Table, are_words, joined
 from paddle_mnist.reading.upright import (
     Lines,
     doubted,
-    knows_way_up,
     legibility,
     likely_turns,
     moved,
@@ -38,10 +37,8 @@ def read_tables(
     recogniser: Recogniser, photo: Photo, grids: list[Grid]
 ) -> tuple[list[Table], Lines, int]:
     """The tables and the loose lines from top to bottom, and the degrees that make them upright."""
-    cells = _Cells(recogniser, photo, grids)
-    turn, *rivals = cells.ways_up()
-    if turn and not knows_way_up(recogniser):
-        turn, rivals = 0, [turn]
+    cells, adviser = _Cells(recogniser, photo, grids), recogniser.adviser
+    turn, *rivals = (cells if adviser is recogniser else _Cells(adviser, photo, grids)).ways_up()
     tables = [cells.table(index, turn, rivals) for index in range(len(grids))]
     lines = _loose_lines(recogniser, photo, grids, turn)
     if rivals and turn:

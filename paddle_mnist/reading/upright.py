@@ -27,11 +27,6 @@ FEWEST_ON_A_PAGE = 3  # ... and so many fields may be several such lines.
 MARGIN = 0.25  # of a field's height, is kept around its picture
 
 
-def knows_way_up(recogniser: Recogniser) -> bool:
-    """A classifier has never seen a turned digit, and names one as surely as any other."""
-    return isinstance(recogniser, LineRecogniser)
-
-
 def legibility(fields: Sequence[Field]) -> float:
     """About how many digits were read rightly. A 0 does not count: it is one every way up."""
     return sum(
@@ -56,7 +51,7 @@ def upright_lines(recogniser: Recogniser, photo: Photo, lines: Lines) -> tuple[L
     page = Cut(photo.pixels).scaled(photo.frame.shrunk_by)
     fields = [each for line in lines for each in line]
     as_read = [[_with_cut(each, page, page.zoom) for each in line] for line in lines], 0
-    if not knows_way_up(recogniser) or not (turns := _worth_trying(fields)):
+    if not isinstance(recogniser, LineRecogniser) or not (turns := _worth_trying(fields)):
         return as_read
     ways = {turn: read_cut(recogniser, page.turned(turn), photo.size) for turn in turns}
     scores = {turn: legibility([f for line in ways[turn] for f in line]) for turn in turns}
