@@ -21,6 +21,7 @@ LONGER_THAN_BAR = 1.3  # of a digit's height: the foot of a 1 or a 2 is shorter
 FRAMED = 0.25  # of its height is taken by the marks inside, summed
 SPECK = 0.04  # of its height: such a mark inside does not count
 WIDE_FRAME = 1.8  # widths over height: no 0 is so wide, so its middle need not be empty
+HOLLOW = 4  # times its ink, at least, lies within it
 ROUND = 0.7  # of its box lies within it; a ring encloses 0.79
 
 
@@ -85,6 +86,6 @@ def _frames(found: Marks) -> list[Mark]:
         hull = cv2.contourArea(cv2.convexHull(cv2.findNonZero(found.mask(mark, box))))
         core = box.grown(-min(box.width, box.height) // 3)
         is_hollow = box.width > WIDE_FRAME * box.height or not found.mask(mark, core).any()
-        if is_hollow and hull > max(ROUND * box.width * box.height, 4 * mark.area):
+        if is_hollow and hull > max(ROUND * box.width * box.height, HOLLOW * mark.area):
             frames.append(mark)
     return frames

@@ -8,10 +8,14 @@ from paddle_mnist.pictures.filters import ROOMY
 from paddle_mnist.pictures.marks import MOST_COMPARED, Mark, Marks
 
 # Depths inside the paper, as shares of its shorter side
-MARGIN = 0.12  # A mark that touches the rim and stays this near is along the edge.
+TOUCHING = 0.01
+MARGIN = 0.12  # A mark that touches the rim and stays this near is along the edge,
+ALONG = 0.9  # ... with this share of its ink.
 SLIVER_MARGIN = 0.06  # A sliver this near is an edge even if it does not touch.
 
 # What tells an edge from a digit at the rim
+SMALLEST_WRITING = 1 / 80  # of the shorter side
+LOWEST_INNER, UPRIGHT = 12, 0.8  # pixels; heights over width: a mark that is surely a digit
 SLIVER = 4  # times as long as wide
 UPRIGHT_EDGE = 8  # times as tall as wide
 FULL_HEIGHT = 0.97  # of the picture
@@ -21,7 +25,7 @@ DWARFING = 3  # times the tallest writing: a pen, a cable or a thumb
 CRUMB = 12  # times smaller than a mark at the rim: then that mark is the writing
 THIN_DIGIT = 0.3  # of its box, at most, is ink
 NEIGHBOUR_HEIGHT = 2.2  # times that of the digit beside it, at most
-NEIGHBOUR_GAP = 2.5  # digits' heights, at most
+NEIGHBOUR_GAP, NEIGHBOUR_RISE = 2.5, 0.1  # digits' heights beside it, and above or below
 
 
 def find_edges(found: Marks, sheet: np.ndarray | None) -> list[Mark]:
@@ -33,7 +37,7 @@ def find_edges(found: Marks, sheet: np.ndarray | None) -> list[Mark]:
     writing = [
         mark
         for mark in found.marks[:MOST_COMPARED]
-        if mark not in marginal and mark.is_drawn and mark.box.height > side / 80
+        if mark not in marginal and mark.is_drawn and mark.box.height > SMALLEST_WRITING * side
     ]
     if not writing:
         return [mark for mark in marginal if side >= ROOMY and not _is_small_digit(mark, side)]
@@ -52,7 +56,7 @@ def find_edges(found: Marks, sheet: np.ndarray | None) -> list[Mark]:
     inner = [
         mark
         for mark in writing
-        if mark not in touching and mark.box.height >= max(12, 0.8 * mark.box.width)
+        if mark not in touching and mark.box.height >= max(LOWEST_INNER, UPRIGHT * mark.box.width)
     ]
     if inner and side >= ROOMY:
         tallest = max(mark.box.height for mark in inner)
@@ -84,9 +88,9 @@ def _near_rim(found: Marks, sheet: np.ndarray | None) -> tuple[set[Mark], set[Ma
         depth = np.min([x, y, width - 1 - x, height - 1 - y], axis=0)
         if to_sheet is not None:
             depth = np.minimum(depth, to_sheet[y, x] - 1)
-        if depth.min() <= side // 100:
+        if depth.min() <= int(TOUCHING * side):
             touching.add(mark)
-            if (depth < MARGIN * side).mean() > 0.9:
+            if (depth < MARGIN * side).mean() > ALONG:
                 marginal.add(mark)
         elif side >= ROOMY and depth.max() < SLIVER_MARGIN * side and _is_sliver(box):
             marginal.add(mark)
@@ -106,6 +110,6 @@ def _is_neighbour(box: Box, other: Box) -> bool:
     """Whether a mark stands where the next digit, a sign or a loose stroke would."""
     return (
         box.height < NEIGHBOUR_HEIGHT * other.height
-        and box.shared_height(other) > -0.1 * other.height
+        and box.shared_height(other) > -NEIGHBOUR_RISE * other.height
         and box.shared_width(other) > -NEIGHBOUR_GAP * other.height
     )

@@ -15,9 +15,12 @@ ABOVE_GRAIN = 6.5  # times the grain: the palest pen on rough paper
 SURELY_INK = 60  # of 255, however rough the paper
 NOISY_SIDE = 300  # pixels: a larger picture is a photo
 DIMMEST_LIGHT = 64  # of 255
+STEEP = 60  # of 255 across three pixels
+UNEVEN = 16  # of 255: the middle fifth of the greys spans more in noise than on paper
 STANDS_OUT = 20  # times the weight of the calmest edges
 TINY = 64  # pixels: such a picture is a sample, cropped tight
-CORNER_SHARE = 0.2  # of the picture has the corners' colour, if that is the paper's
+SAME_GREY = 6  # of 255
+CORNER_SHARE = 0.2  # of the picture has the corners' colour, if that is paper and not a border
 SOFTEST_STROKE = 12  # of 255 across three pixels
 COVERED = 0.7  # of the strokes must be spanned; the rest may be shadows
 
@@ -107,10 +110,10 @@ def _is_featureless(pixels: np.ndarray, edges: np.ndarray) -> bool:
     """Whether no edge stands out from the rest, as in noise or in uneven light."""
     if edges.max() >= STANDS_OUT * np.percentile(edges, 5):
         return False
-    if edges.max() < 60**2:
+    if edges.max() < STEEP**2:
         return True
     # Steep edges everywhere are noise, unless they are a tiny digit or dense writing on even paper.
-    return edges.size > TINY**2 and np.ptp(np.percentile(grey(pixels), (40, 60))) > 16
+    return edges.size > TINY**2 and np.ptp(np.percentile(grey(pixels), (40, 60))) > UNEVEN
 
 
 def _is_light_on_dark(small: np.ndarray, edges: np.ndarray, may_be_crop: bool) -> bool:
@@ -120,10 +123,8 @@ def _is_light_on_dark(small: np.ndarray, edges: np.ndarray, may_be_crop: bool) -
     # A bold digit that is cropped tight outweighs its paper everywhere but in the corners.
     corners = small[[0, 0, -1, -1], [0, -1, 0, -1]]
     corner = np.full_like(small, np.median(corners))
-    is_paper = (
-        cv2.absdiff(small, corner) < 6
-    ).mean() > CORNER_SHARE  # and not just a cell's border
-    if may_be_crop and is_paper and (side <= TINY or np.ptp(corners) < 10):
+    is_paper = (cv2.absdiff(small, corner) < SAME_GREY).mean() > CORNER_SHARE
+    if may_be_crop and is_paper and (side <= TINY or np.ptp(corners) < 2 * SAME_GREY):
         surroundings += [corner, corner]
     lightness = small.astype(np.float32)
     return sum(float((edges * (lightness - paper)).sum()) for paper in surroundings) > 0

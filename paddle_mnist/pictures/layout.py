@@ -7,23 +7,27 @@ import numpy as np
 
 from paddle_mnist.pictures.boxes import Box
 from paddle_mnist.pictures.marks import MOST_COMPARED, Mark, merged, usual_height
-from paddle_mnist.pictures.words import BODY, Word, to_glyphs, to_words
+from paddle_mnist.pictures.words import BODY, MINUS_SHAPE, Word, to_glyphs, to_words
 
 TWO_LINES = (1.6, 2.8)  # How many digits high a mark is that two touching lines share.
 FLAT = 6  # A mark so many times as wide as high is no digit.
 SMALLER_LINE = 0.2  # of the largest writing's height; what is smaller is dirt
 SMALLER_DIGIT = 0.3  # the same, for a digit with no neighbour
+LOWEST_LINE = 8  # pixels
 LEVEL = 0.3  # of a mark's height is level with the line that it continues
 WELL_LEVEL = 0.5  # the same, for a stub to join a longer line
 STEEPEST = 0.5  # slope of a line
+FANNED = 0.1  # Tops and feet whose slopes differ by more show no tilt.
 
 # How far a small mark may stand from its digit, in the digit's heights
 BESIDE = 1.3
 MINUS_BESIDE = 2.5
 ABOVE = 0.3  # or below
+GRAIN = (0.7, 0.03)  # of the pen's width and of the height: a mark below both is no point
 
 # A digit that is broken across the middle
 TALLEST_WHOLE = 1.6  # times the usual line's height
+WIDEST_WHOLE = 0.9  # of its height
 BREAK_BESIDE = 0.15  # of its height, between the halves
 BREAK_BETWEEN = 0.07
 LIKE_HEIGHT = 0.6  # Digits of one line differ less than this.
@@ -38,7 +42,11 @@ def arrange(marks: list[Mark]) -> list[list[Word]]:
         height = usual_height(marks)
         found = _chain([mark for mark in marks if mark.box.height >= BODY * height])
         marks = _attach([mark for mark in marks if mark.box.height < BODY * height], found)
-        marks = [m for m in marks if m.is_drawn and m.box.height > max(8, SMALLER_LINE * largest)]
+        marks = [
+            m
+            for m in marks
+            if m.is_drawn and m.box.height > max(LOWEST_LINE, SMALLER_LINE * largest)
+        ]
         lines += [
             line for line in found if len(line) > 1 or line[0].box.height > SMALLER_DIGIT * largest
         ]
@@ -149,14 +157,12 @@ def _attach(small: list[Mark], lines: list[list[Mark]]) -> list[Mark]:
         box = mark.box
         beside = np.maximum(np.maximum(left - box.right, box.left - right), 0)
         apart = np.maximum(np.maximum(top - box.bottom, box.top - bottom), 0)
-        reach = (
-            MINUS_BESIDE if box.width > 2.5 * box.height else BESIDE
-        )  # A minus sign may stand well off.
+        reach = MINUS_BESIDE if box.width > MINUS_SHAPE * box.height else BESIDE
         distance = np.hypot(beside / reach, apart / ABOVE) / heights
         nearest = int(distance.argmin())
         if distance[nearest] > 1:
             rest.append(mark)
-        elif mark.area > min(0.7 * bodies[nearest].pen, 0.03 * heights[nearest]) ** 2:
+        elif mark.area > min(GRAIN[0] * bodies[nearest].pen, GRAIN[1] * heights[nearest]) ** 2:
             owners[nearest].append(mark)
     return rest
 
@@ -170,7 +176,7 @@ def _join_pieces(lines: list[list[Mark]]) -> list[list[Mark]]:
         for index, (above, marks) in enumerate(joined):
             both = merged([Mark((), above, 0), Mark((), box, 0)]).box
             if (
-                min(above.width, box.width) / 0.9 < both.height < tallest
+                min(above.width, box.width) / WIDEST_WHOLE < both.height < tallest
                 and box.shared_width(above) > -BREAK_BESIDE * both.height
                 and box.shared_height(above) > -BREAK_BETWEEN * both.height - 1
                 and not _are_rows(marks, line)
@@ -202,4 +208,4 @@ def _tilt(line: list[Mark]) -> float:
         return 0
     # Digits that only grow or shrink along the line move its top or its bottom, not both.
     slopes = np.polyfit(x, [(box.top, box.bottom) for box in boxes], 1)[0]
-    return math.atan(median([*slopes, 0]) if abs(slopes[0] - slopes[1]) > 0.1 else slopes.mean())
+    return math.atan(median([*slopes, 0]) if abs(slopes[0] - slopes[1]) > FANNED else slopes.mean())

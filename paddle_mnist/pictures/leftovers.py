@@ -9,7 +9,7 @@ from paddle_mnist.pictures.boxes import Box
 from paddle_mnist.pictures.ink import FAINTEST, has_both_polarities
 from paddle_mnist.pictures.marks import Mark, Marks, connect, merged
 from paddle_mnist.pictures.page import Page
-from paddle_mnist.pictures.words import BODY, Word
+from paddle_mnist.pictures.words import BODY, MINUS_SHAPE, Word
 
 MOST_LEFTOVERS = 60  # Only the largest are looked at.
 SMALLEST = 0.12  # of the writing's height. No one mixes digits that differ more in size.
@@ -17,9 +17,12 @@ PALER_PEN = 0.35  # of the darkest pen: a pencil beside ink
 CLEAR_OF_GRAIN = 14  # times the paper's grain
 AS_DARK = 0.6  # of the pen
 LOWEST = 12  # pixels
+DIGIT_SHAPE = (0.3, 3)  # widths over height
+ROW_LEVEL = 0.7  # of their height is shared by neighbours in a row
 LARGEST = 2.5  # times the writing's height
 
 # Where a sign would stand, in the writing's heights
+MINUS_LENGTH = (0.2, 1.5)
 MINUS_REACH = 4  # before the first digit
 MINUS_LEVEL = 0.2  # from its middle
 POINT_REACH = 3  # between two digits
@@ -69,7 +72,7 @@ def _may_be_digit(mark: Mark, word: Word, found: Marks, others: list[Mark]) -> b
         and max(LOWEST, (SMALLEST if is_dark or _is_in_row(mark, others) else BODY) * word.height)
         < box.height
         < LARGEST * word.height
-        and 0.3 * box.height < box.width < 3 * box.height
+        and DIGIT_SHAPE[0] < box.width / box.height < DIGIT_SHAPE[1]
     )
 
 
@@ -78,7 +81,7 @@ def _is_in_row(mark: Mark, others: list[Mark]) -> bool:
     return any(
         other is not mark
         and other.is_drawn
-        and box.shared_height(other.box) > 0.7 * max(box.height, other.box.height)
+        and box.shared_height(other.box) > ROW_LEVEL * max(box.height, other.box.height)
         and box.shared_width(other.box) > -box.height
         for other in others
     )
@@ -87,7 +90,8 @@ def _is_in_row(mark: Mark, others: list[Mark]) -> bool:
 def _may_be_minus(box: Box, word: Word) -> bool:
     first = word.bodies[0].box
     return (
-        max(2.5 * box.height, 0.2 * word.height) < box.width < 1.5 * word.height
+        box.width > MINUS_SHAPE * box.height
+        and MINUS_LENGTH[0] < box.width / word.height < MINUS_LENGTH[1]
         and 0 < first.left - box.centre[0] < MINUS_REACH * word.height
         and abs(box.centre[1] - first.centre[1]) < MINUS_LEVEL * first.height
     )

@@ -17,6 +17,10 @@ from paddle_mnist.pictures.sheet import find_panel, find_sheet
 from paddle_mnist.pictures.words import Word
 
 LEGIBLE_HEIGHT = 18  # pixels
+MOST_LINES = 100  # More lines of tiny marks are a texture, which is not worth a closer look.
+DUST = 8  # pixels, or a sixth of a tiny picture. Nothing so small can be read.
+SLENDER = 2  # heights over width: such a "sheet" with nothing on it was a bold 1
+SPECK_SIZE, SPECK_INK = 0.15, 0.7  # of the word's height; squares of the pen's width
 MOST_PIECES = 16  # A cell, with bits of its borders and neighbours, falls into no more lines.
 MAX_GLYPHS = 3000  # A page that is crammed with handwriting has about half as many.
 
@@ -48,14 +52,14 @@ def find_writing(picture: Picture, photo: Photo | None = None) -> Page:
     """Find the lines of a picture. Pass `photo` if it is decoded already."""
     page = _analyse(photo or decode(picture))
     heights = [line[0].height for line in page.lines]
-    if page.frame.shrunk_by > 1 and 0 < len(heights) < 100 and np.median(heights) < LEGIBLE_HEIGHT:
+    is_tiny = 0 < len(heights) < MOST_LINES and np.median(heights) < LEGIBLE_HEIGHT
+    if is_tiny and page.frame.shrunk_by > 1:
         page = _analyse(decode(picture, 10 * WORKING_PIXELS))
     if sum(len(word.glyphs) for line in page.lines for word in line) > MAX_GLYPHS:
         raise UserError(
             f"{name_of(picture)} has more than {MAX_GLYPHS:,} marks. Crop it to the handwriting."
         )
-    # Nothing so small can be read: it is dust on an empty page.
-    smallest = min(8, max(page.found.ink.shape) / 6)
+    smallest = min(DUST, max(page.found.ink.shape) / 6)
     lines = [line for line in page.lines if any(_size(word) >= smallest for word in line)]
     return replace(page, lines=lines)
 
@@ -70,7 +74,7 @@ def _analyse(photo: Photo) -> Page:
         pixels, frame = pixels[panel.window], frame._replace(origin=(panel.left, panel.top))
     sheet = find_sheet(pixels)
     found = find_marks(ink := find_ink(pixels, sheet), sheet)
-    if sheet is not None and not found.marks and _is_slender(sheet):  # It was a bold 1.
+    if sheet is not None and not found.marks and _is_slender(sheet):
         found = find_marks(ink := find_ink(pixels, None), None)
     lines = [[*line[:-1], _without_speck(line[-1], found)] for line in arrange(found.marks)]
     return Page(frame, pixels, ink, found, lines)
@@ -79,11 +83,15 @@ def _analyse(photo: Photo) -> Page:
 def _without_speck(word: Word, found: Marks) -> Word:
     """A pale dot after the last digit is dirt; dropping it cannot change the value."""
     bodies, last = word.bodies, word.glyphs[-1]
-    is_speck = max(last.box.width, last.box.height) < 0.15 * word.height and last not in bodies
-    if is_speck and (last.area < 0.7 * bodies[-1].pen ** 2 or found.is_paler(last, bodies[-1])):
+    is_speck = (
+        max(last.box.width, last.box.height) < SPECK_SIZE * word.height and last not in bodies
+    )
+    if is_speck and (
+        last.area < SPECK_INK * bodies[-1].pen ** 2 or found.is_paler(last, bodies[-1])
+    ):
         return replace(word, glyphs=word.glyphs[:-1])
     return word
 
 
 def _is_slender(sheet: np.ndarray) -> bool:
-    return bool(sheet.any(axis=1).sum() ** 2 > 2 * sheet.sum())
+    return bool(sheet.any(axis=1).sum() ** 2 > SLENDER * sheet.sum())

@@ -12,6 +12,8 @@ SLOPES = np.tan(np.radians(np.arange(-15, 15.1, 0.5)))
 SMALLEST_RULED = 64  # pixels: in a smaller picture, a line right across is a stroke
 ONE_LINE = 150  # pixels: a picture with a shorter side is a crop of one line
 MOST_POINTS = 3000  # of ink suffice to find the slope
+VISIBLE = (2.5, 0.1, 6)  # A rule is darker than so many grains, pens and levels.
+SHORTEST = (0.9, 0.5)  # of the width: in one line, whose joined digits are long too; on a page
 BEND = 40  # A rule may wander by one pixel in so many.
 DARKER_STROKE = 1.4  # times the rule's usual darkness, above which ink stays
 
@@ -19,6 +21,8 @@ DARKER_STROKE = 1.4  # times the rule's usual darkness, above which ink stays
 MANY = 4
 SPANNING = 0.97  # of the width
 PALER = 0.7  # of the pen
+UNDERLINE_LENGTH = 2  # times the height of the writing,
+ABOVE_UNDERLINE = 4  # ... which is so many times as high as the line is thick
 TRACES = 0.4  # of the rules' darkness: what is left of them after erasing
 SQUARE_LINES = 1.2  # Among several upright rules, one is so many times the writing's height.
 LONE_WALL = 2.5  # A lone one must be so many, or it may be a 1.
@@ -37,7 +41,7 @@ def without_rules(ink: np.ndarray, levels: Levels) -> np.ndarray:
     """Return ink from which the paper's level has been taken, with its rules erased."""
     if max(ink.shape) < SMALLEST_RULED:
         return ink
-    visible = int(max(2.5 * levels.grain, 0.1 * levels.pen, 6))
+    visible = int(max(VISIBLE[0] * levels.grain, VISIBLE[1] * levels.pen, VISIBLE[2]))
     across = _find(ink, visible)
     if across is None:
         return ink
@@ -62,8 +66,8 @@ def without_rules(ink: np.ndarray, levels: Levels) -> np.ndarray:
             SQUARE_LINES if len(down.lengths) >= 3 else LONE_WALL
         )
         return bare if is_squared else rest
-    is_underline = (count == 1 or spanning) and tallest < 0.5 * max(across.lengths)
-    return rest if is_underline and tallest > 4 * across.thickness else ink
+    is_underline = (count == 1 or spanning) and UNDERLINE_LENGTH * tallest < max(across.lengths)
+    return rest if is_underline and tallest > ABOVE_UNDERLINE * across.thickness else ink
 
 
 def _find(ink: np.ndarray, visible: int) -> Rules | None:
@@ -73,8 +77,7 @@ def _find(ink: np.ndarray, visible: int) -> Rules | None:
     if points is None:
         return None
     x, y = points.reshape(-1, 2)[:: len(points) // MOST_POINTS + 1].T
-    # In a crop of one line, a row of joined digits is long too; a rule runs right across.
-    shortest = width * (0.9 if min(height, width) < ONE_LINE else 0.5)
+    shortest = width * (SHORTEST[0] if min(height, width) < ONE_LINE else SHORTEST[1])
     if np.ptp(x) < shortest:
         return None
     # Seen along the rules, the ink piles up in a few rows.

@@ -13,19 +13,28 @@ MOST_SIGNS = 2  # More dots and dashes in one word are a dotted rule.
 # Signs. Depths are shares of the digit beside them, from its top.
 LEAST_SIGN = 0.5  # squares of the pen's width
 DASH = 1.8  # widths over height
+MINUS_SHAPE = 2.5  # the same, for one that stands apart from its digits
+DASH_DEPTH = (0.25, 0.75)
 POINT_DEPTH = 0.6
 TAIL = 1.3  # heights over width make a point a comma
 DOT = 0.2  # of the digit's height, at most
 
 # Two marks are one glyph if they share this much of the narrower one's width.
 SIDE_BY_SIDE = 0.75
+ABREAST = 0.7  # Those that share so much of their height are side by side, not stacked.
 STACKED = 0.4
-TOP_BAR_DEPTH = 0.35  # A flat stroke above this is the loose top of a 5.
+TUCKED = (0.6, 0.75)  # A dot so far across and down a glyph is a point under the bar of a 7.
+
+# The loose top of a 5, in shares of the digit's height
+TOP_BAR_SHAPE = 1.5  # widths over height
+TOP_BAR_DEPTH = 0.35
+TOP_BAR_GAP = 0.15
 
 # A gap parts two words if it is so many times the usual one, within these shares of the height.
 WIDER = 2.2
 LEAST_GAP = 0.75
 MOST_GAP = 1.6
+POINT_SIZE = 0.25  # Beside a mark so small, only the widest gap does.
 
 
 @dataclass(frozen=True)
@@ -62,7 +71,7 @@ class Word:
             depth = (box.centre[1] - digit.box.top) / digit.box.height
             if glyph.area < least_area * digit.pen**2:
                 continue
-            if 0.25 < depth < 0.75 and box.width > DASH * box.height:
+            if DASH_DEPTH[0] < depth < DASH_DEPTH[1] and box.width > DASH * box.height:
                 signs.append((glyph, "-"))
             elif depth > POINT_DEPTH:
                 has_tail = box.height > max(TAIL * box.width, DOT * digit.box.height)
@@ -93,15 +102,18 @@ def to_glyphs(line: list[Mark]) -> list[Mark]:
 
 def _is_one_glyph(left: Box, right: Box) -> bool:
     shared, height = left.shared_width(right), max(left.height, right.height)
-    if left.shared_height(right) > 0.7 * height:  # Slanted neighbours overlap a little.
+    if left.shared_height(right) > ABREAST * height:  # Slanted neighbours overlap a little.
         return shared > SIDE_BY_SIDE * min(left.width, right.width)
-    is_dot = max(right.width, right.height) < DOT * height and right.top > left.top + 0.75 * height
-    if is_dot and right.left > left.left + 0.6 * left.width:  # Tucked under the bar of a 7.
+    across, down = (right.left - left.left) / left.width, (right.top - left.top) / height
+    if max(right.width, right.height) < DOT * height and across > TUCKED[0] and down > TUCKED[1]:
         return False
     is_top_bar = (
-        right.width > 1.5 * right.height and right.bottom < left.top + TOP_BAR_DEPTH * height
+        right.width > TOP_BAR_SHAPE * right.height
+        and right.bottom < left.top + TOP_BAR_DEPTH * height
     )
-    return shared > (-0.15 * height if is_top_bar else STACKED * min(left.width, right.width))
+    return shared > (
+        -TOP_BAR_GAP * height if is_top_bar else STACKED * min(left.width, right.width)
+    )
 
 
 def to_words(line: list[Mark], tilt: float) -> list[Word]:
@@ -117,7 +129,8 @@ def to_words(line: list[Mark], tilt: float) -> list[Word]:
         is_sign = glyph.box.height < BODY * height and not follows
         has_digit = any(other.box.height >= BODY * height for other in words[-1])
         is_near_point = gap < MOST_GAP * height and any(
-            max(side.box.width, side.box.height) < 0.25 * height for side in (words[-1][-1], glyph)
+            max(side.box.width, side.box.height) < POINT_SIZE * height
+            for side in (words[-1][-1], glyph)
         )
         if gap > wide and has_digit and not is_sign and not is_near_point:
             words.append([])

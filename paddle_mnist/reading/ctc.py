@@ -1,6 +1,8 @@
 """The reader's frames → the likeliest texts."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from heapq import nlargest
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -21,39 +23,37 @@ class Guess(NamedTuple):
 
 def search(probabilities: np.ndarray, names: Sequence[str]) -> dict[str, Guess]:
     """Beam search over [frames, classes + 1]. Repeats merge unless a blank parts them."""
-    characters = [*names, ""]
-    beam = {("", ""): Guess(1.0, ())}  # by the text so far, and what its last frame said
-    for frame, likely in _likely(probabilities, characters):
-        grown: dict[tuple[str, str], Guess] = {}
+    # By the text so far and what its last frame said. Plain tuples are twice as quick as Guesses.
+    beam: dict[tuple[str, str], tuple] = {("", ""): (1.0, ())}
+    for frame, likely in _likely(probabilities, [*names, ""]).items():
+        least = NEGLIGIBLE * max(beam.values())[0] * max(likely)[0]
+        grown: dict[tuple[str, str], tuple] = {}
         for (text, last), (probability, frames) in beam.items():
-            for character, chance in likely:
-                both = probability * chance
+            for chance, character in likely:
+                if (both := probability * chance) < least:
+                    continue
                 if character in ("", last) or text[-1:] + character in ONE_MARK:
-                    _add(grown, (text, character), Guess(both, frames))
+                    _add(grown, (text, character), (both, frames))
                 else:
-                    _add(grown, (text + character, character), Guess(both, (*frames, frame)))
-        best = sorted(grown.items(), key=itemgetter(1), reverse=True)[:BEAM]
-        beam = {key: each for key, each in best if each[0] > NEGLIGIBLE * best[0][1][0]}
-    texts: dict[str, Guess] = {}
+                    _add(grown, (text + character, character), (both, (*frames, frame)))
+        beam = grown if len(grown) <= BEAM else dict(nlargest(BEAM, grown.items(), itemgetter(1)))
+    texts: dict[str, tuple] = {}
     for (text, _), guess in beam.items():
         _add(texts, text, guess)
-    return texts
+    return {text: Guess(*guess) for text, guess in texts.items()}
 
 
-def _likely(
-    probabilities: np.ndarray, characters: list[str]
-) -> Iterator[tuple[int, list[tuple[str, float]]]]:
-    """Each frame's characters with their chances, less frames that just repeat a sure one."""
+def _likely(probabilities: np.ndarray, characters: list[str]) -> dict[int, list[tuple[float, str]]]:
+    """Each frame's chances with their characters, less frames that just repeat a sure one."""
     is_likely = probabilities > NEGLIGIBLE
-    is_idle = np.zeros(len(is_likely), bool)
-    is_idle[1:] = (is_likely[1:] | is_likely[:-1]).sum(axis=1) == 1
-    for frame in np.flatnonzero(~is_idle).tolist():
-        labels = np.flatnonzero(is_likely[frame]).tolist()
-        yield frame, [(characters[label], probabilities.item(frame, label)) for label in labels]
+    is_likely[1:][(is_likely[1:] | is_likely[:-1]).sum(axis=1) == 1] = False
+    frames, labels = (each.tolist() for each in is_likely.nonzero())
+    likely = defaultdict(list)
+    for frame, label, chance in zip(frames, labels, probabilities[is_likely].tolist(), strict=True):
+        likely[frame].append((chance, characters[label]))
+    return likely
 
 
-def _add(guesses: dict, key: object, guess: Guess) -> None:
+def _add(guesses: dict, key: object, guess: tuple) -> None:
     known = guesses.get(key)
-    guesses[key] = (
-        Guess(known.probability + guess.probability, max(known, guess).frames) if known else guess
-    )
+    guesses[key] = (known[0] + guess[0], max(known, guess)[1]) if known else guess
