@@ -19,7 +19,6 @@ LOWEST_INNER, UPRIGHT = 12, 0.8  # pixels; heights over width: a mark that is su
 SLIVER = 4  # times as long as wide
 UPRIGHT_EDGE = 8  # times as tall as wide
 FULL_HEIGHT = 0.97  # of the picture
-FULL_WIDTH = 0.9
 TALLER = 1.25  # than the tallest writing
 DWARFING = 3  # times the tallest writing: a pen, a cable or a thumb
 CRUMB = 12  # times smaller than a mark at the rim: then that mark is the writing
@@ -48,7 +47,6 @@ def find_edges(found: Marks, sheet: np.ndarray | None) -> list[Mark]:
         for mark in marginal
         if mark.box.height
         > max(FULL_HEIGHT * height, TALLER * tallest, UPRIGHT_EDGE * mark.box.width)
-        or mark.box.width > FULL_WIDTH * width
         or found.is_paler(mark, than=writing[0])
         or not any(_is_neighbour(mark.box, other.box) for other in writing)
     ]

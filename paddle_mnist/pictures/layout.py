@@ -28,8 +28,8 @@ GRAIN = (0.7, 0.03)  # of the pen's width and of the height: a mark below both i
 # A digit that is broken across the middle
 TALLEST_WHOLE = 1.6  # times the usual line's height
 WIDEST_WHOLE = 0.9  # of its height
-BREAK_BESIDE = 0.15  # of its height, between the halves
-BREAK_BETWEEN = 0.07
+BREAK = 0.07  # of its height, between the halves
+MOST_BITS = 3  # An open 4 falls into so many.
 LIKE_HEIGHT = 0.6  # Digits of one line differ less than this.
 
 
@@ -177,8 +177,8 @@ def _join_pieces(lines: list[list[Mark]]) -> list[list[Mark]]:
             both = merged([Mark((), above, 0), Mark((), box, 0)]).box
             if (
                 min(above.width, box.width) / WIDEST_WHOLE < both.height < tallest
-                and box.shared_width(above) > -BREAK_BESIDE * both.height
-                and box.shared_height(above) > -BREAK_BETWEEN * both.height - 1
+                and box.shared_width(above) > -BREAK * both.height
+                and box.shared_height(above) > -BREAK * both.height - 1
                 and not _are_rows(marks, line)
             ):
                 joined[index] = both, marks + line
@@ -189,12 +189,9 @@ def _join_pieces(lines: list[list[Mark]]) -> list[list[Mark]]:
 
 
 def _are_rows(*lines: list[Mark]) -> bool:
-    """Whether any of the lines has three glyphs of like height side by side."""
-    for line in lines:
-        heights = sorted(glyph.box.height for glyph in to_glyphs(line))
-        if len(heights) >= 3 and heights[-3] > LIKE_HEIGHT * heights[-1]:
-            return True
-    return False
+    """Whether the lines have more glyphs side by side than a broken digit has pieces."""
+    heights = [np.array([glyph.box.height for glyph in to_glyphs(line)]) for line in lines]
+    return sum((each > LIKE_HEIGHT * each.max()).sum() for each in heights) > MOST_BITS
 
 
 def _tilt(line: list[Mark]) -> float:
