@@ -88,3 +88,8 @@ def assert_same(samples, expected):
 
 def label_names(data, half="train"):
     return [data.class_names[label] for label in getattr(data, half).labels]
+
+
+def by_cells(change, header=True, separator=","):
+    rows = [line.split(",") for line in table(TRAIN, header=header).splitlines()]
+    return "\n".join(separator.join(change(row, i)) for i, row in enumerate(rows))

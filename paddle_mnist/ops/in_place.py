@@ -31,11 +31,6 @@ def updates_exactly(parameters: Iterable[paddle.Tensor]) -> bool:
 class InPlace(paddle.optimizer.Optimizer):
     """An optimizer that updates the parameters' own memory."""
 
-    def minimize(self, loss: paddle.Tensor) -> None:
-        """What `Model.fit` calls after `backward`."""
-        self.step()
-        self.clear_grad(set_to_zero=False)  # Dropping them is cheaper than the zeroing to come.
-
     def _updates(self, decay: float) -> Iterator[tuple[int, np.ndarray, np.ndarray, float]]:
         """Number, weights, gradient (with decay) and rate of each parameter that was used."""
         rate = self.get_lr()
