@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.handwriting import on_desk, on_paper, photographed, ruled, write
+from paddle_mnist.pictures.ink import dark_on_light
 from paddle_mnist.pictures.leftovers import with_doubts
 from paddle_mnist.pictures.page import find_writing
 
@@ -211,3 +212,11 @@ def test_a_text_must_have_each_digit_that_stands_clearly_apart():
 def test_a_picture_of_many_lines_is_no_single_field(count, is_close_up):
     ink = write("\n".join(["30"] * count), (200, 1200), 30)
     assert find_writing(drawn(ink, [(0, 600), (20, 620)])).is_close_up == is_close_up
+
+
+@pytest.mark.parametrize("sides", [np.s_[:1], np.s_[:, -2:], np.s_[[0, -1]], np.s_[:, [0, -1]]])
+def test_a_dark_border_does_not_turn_pale_pencil_into_chalk(sides):
+    cell = on_paper(write("1", (40, 40), 22), (180,) * 3, (150,) * 3)[..., 0].copy()
+    cell[sides], cell[:, :1] = 60, 110
+    assert np.array_equal(dark_on_light(cell), cell)
+    assert np.array_equal(dark_on_light(~cell), cell)

@@ -19,6 +19,7 @@ STEEP = 60  # of 255 across three pixels
 UNEVEN = 16  # of 255: the middle fifth of the greys spans more in noise than on paper
 STANDS_OUT = 20  # times the weight of the calmest edges
 TINY = 64  # pixels: such a picture is a sample, cropped tight
+BORDER = 0.05  # of a crop: a dark border there would make the paper beside it seem light ink
 SAME_GREY = 6  # of 255
 CORNER_SHARE = 0.2  # of the picture has the corners' colour, if that is paper and not a border
 SOFTEST_STROKE = 12  # of 255 across three pixels
@@ -39,7 +40,8 @@ class Levels:
 
 
 def dark_on_light(crop: np.ndarray) -> np.ndarray:
-    small = grey(thumbnail(crop, THUMBNAIL))
+    rim = int(BORDER * min(crop.shape[:2]))
+    small = grey(thumbnail(crop[rim : len(crop) - rim, rim : crop.shape[1] - rim], THUMBNAIL))
     return ~crop if _is_light_on_dark(small, _edge_weights(small), may_be_crop=True) else crop
 
 

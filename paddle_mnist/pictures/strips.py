@@ -28,6 +28,9 @@ THINNEST = 0.035  # of the height. Finer strokes are widened, or shrinking would
 BRIGHT = 150  # of 255: grain and patterns stay below this in the reader's view
 LETTER = (0.15, 0.25, 0.9)  # of the height: the least width, and the least and most height
 STROKE = 90  # of 255: what is brighter in the reader's view counts when boxes are drawn
+CORE = (0.1, 0.9)  # The rows between these shares of the ink are the core of the writing.
+CLOSE_VIEW = 2.2  # cores high, which leaves room for tails,
+CLOSEST = 0.6  # ... but no less of the strip than this
 
 
 class View(NamedTuple):
@@ -35,7 +38,7 @@ class View(NamedTuple):
 
     zoom: float = 1
     stretch: float = 1
-    slant: float = 0
+    is_close: bool = False  # Rows without writing are left out, so small writing grows.
 
 
 AS_IT_IS = View()
@@ -52,12 +55,13 @@ class Strip:
 
     def seen(self, height: int, view: View = AS_IT_IS) -> np.ndarray:
         """uint8 [height, any width], light on black."""
-        pixels, (zoom, stretch, slant) = self.pixels, view
+        pixels, (zoom, stretch, is_close) = self.pixels, view
+        if is_close:
+            top, bottom = _written_rows(self.seen(height)) * len(pixels)
+            pixels = pixels[int(top) : math.ceil(bottom)]
         rows, columns = pixels.shape[:2]
-        if zoom != 1 or slant:
-            lean = abs(slant) * rows / 2
-            warp = np.array([[1, slant, lean - slant * rows / 2], [0, zoom, (1 - zoom) * rows / 2]])
-            columns += round(2 * lean)
+        if zoom != 1:
+            warp = np.array([[1, 0, 0], [0, zoom, (1 - zoom) * rows / 2]])
             pixels = cv2.warpAffine(pixels, warp, (columns, rows), borderValue=paper_colour(pixels))
         length = min(zoom * stretch * columns / rows, LONGEST)
         return stretched(resized(pixels, length * height, height))
@@ -139,6 +143,16 @@ def shows_writing(seen: np.ndarray) -> bool:
     across, down = boxes[1:, 2] / height, boxes[1:, 3] / height
     is_letter = (across > LETTER[0]) & (down > LETTER[1]) & (down < LETTER[2])
     return bool((is_letter & (abs(centres[1:, 1] / height - 0.5) < 0.25)).sum() > 1)
+
+
+def _written_rows(seen: np.ndarray) -> np.ndarray:
+    """The top and bottom of a close view, as shares of the height. Ink near the rim counts less."""
+    height = len(seen)
+    ink = (_without_borders(seen).astype(int) - STROKE).clip(min=0).sum(axis=1) + 1e-3
+    so_far = np.cumsum(ink * np.sin(np.pi * (np.arange(height) + 0.5) / height))
+    top, bottom = np.searchsorted(so_far, np.multiply(CORE, so_far[-1])) / height
+    shown = np.clip(CLOSE_VIEW * (bottom - top), CLOSEST, 1)
+    return np.clip((top + bottom - shown) / 2, 0, 1 - shown) + np.array([0, shown])
 
 
 def _span(pieces: list[tuple[float, int]]) -> tuple[float, float]:

@@ -83,14 +83,14 @@ def _writing(
         text = text[:-1] + dice.choice("347")
     widths = (0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.1, 0.13) + (0.17, 0.22) * (len(text) < 3)
     nib = max(2, round(size * dice.choice(widths)))
-    if not pitch and dice.chance(0.55 if text.startswith("?") else 0.11):
+    if not pitch and dice.chance(0.55 if text.startswith("?") else 0.085):
         ink = stock.fonts.typeset(text, dice)
         if ink.shape[1] > 5 * len(ink) and len(text) == 1:  # 一 has next to no height.
             ink = np.pad(ink, [(ink.shape[1] // 2,) * 2, (0, 0)])
         wide = size / len(ink) * dice.factor(0.12)
         ink, nib = resized(ink, ink.shape[1] * wide, size), max(2, round(size / 10))
     else:
-        is_solid = text.isdigit() and dice.chance(0.4 if len(text) == 1 else 0.06)
+        is_solid = text.isdigit() and dice.chance(0.5 if len(text) == 1 else 0.06)
         nib = max(3, nib // 2) if is_solid else nib
         points, pressures = Hand(stock, dice, nib / size, is_solid).write(text, pitch / size)
         # Slashes and brackets may stick out of the height that the digits were given.

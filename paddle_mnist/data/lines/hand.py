@@ -17,15 +17,17 @@ class Hand:
     def __init__(self, stock: Stock, dice: Dice, pen: float, is_solid: bool = False) -> None:
         self.stock, self.dice, self.pen, self.is_solid = stock, dice, pen, is_solid
         self.mix = dice.choice(MIXES)
-        self.width = 1.1 * dice.factor(0.26)
-        self.slant = dice.gauss(-0.1, 0.18) if dice.chance(0.85) else dice.uniform(-0.85, -0.3)
+        is_hasty = dice.chance(0.16) and not is_solid  # Slant, joins and flat zeros go together.
+        self.width = (1.25 if is_hasty else 1.08) * dice.factor(0.24)
+        is_slanted = dice.chance(0.6 if is_hasty else 0.06)
+        self.slant = dice.uniform(-1, -0.3) if is_slanted else dice.gauss(-0.1, 0.18)
         self.sloppiness = dice.uniform(0.3, 1.5)
         self.spacing = dice.weighted(
             {-0.12: 2, -0.04: 5, 0.05: 15, 0.14: 28, 0.24: 27, 0.4: 16, 0.75: 6}
         )
-        self.spacing += 0.06 * is_solid + pen / 2
-        self.joins = dice.chance(0.27)
-        self.zeros = dice.uniform(0.5, 0.85) if dice.chance(0.3) else 1
+        self.spacing = self.spacing * (0.5 if is_hasty else 1) + 0.06 * is_solid + pen / 2
+        self.joins = dice.chance(0.7 if is_hasty else 0.18)
+        self.zeros = dice.uniform(0.42, 0.85) if dice.chance(0.75 if is_hasty else 0.22) else 1
         self.sign_gap = dice.uniform(0.03, dice.choice((0.15, 0.2, 0.45)))
         self.climb = dice.gauss(0, 0.03)
 
@@ -87,7 +89,7 @@ class Hand:
         height = np.exp(0.12 * self._slip()) * (self.zeros if character == "0" else 1)
         # Real glyphs come with a slant of their own.
         is_upright = source == "drawn" or (character == "1" and not self.is_solid)
-        lean = self.slant * (1 if is_upright else 0.6) + 0.06 * self._slip()
+        lean = self.slant * (1 if is_upright else 0.75) + 0.06 * self._slip()
         if character == "1" and dice.chance(0.1):  # Then only its length tells it from a slash.
             lean = dice.uniform(-0.65, 0.15)
         wide = self.width * np.exp(0.12 * self._slip()) * (height + 1) / 2
