@@ -2,8 +2,8 @@
 model: reader
 network: {depth: 2, context: 1, overview: 2}
 dataset: lines
-train_size: 1300000
-real_share: 0.14
+train_size: 800000
+real_share: 0.16
 loss: ctc
 optimizer: muon
 learning_rate: 0.004

@@ -29,6 +29,7 @@ def start() -> None:
             "  pip install paddlepaddle       (CPU)\n"
             "  pip install paddlepaddle-gpu   (NVIDIA GPU; see docs/setup.md)"
         )
+    os.environ.setdefault("GLOG_minloglevel", "2")  # Of its C++ part's remarks, only errors.
     # Paddle would set up the root logger, unless that seems to have been done.
     logging.root.addHandler(placeholder := logging.NullHandler())
     try:

@@ -43,6 +43,14 @@ def test_the_exported_reader_reads_a_page_alike(format):
     assert pm.load(pm.load().export("out", format)).read(page).text == pm.read(page).text != ""
 
 
+@pytest.mark.slow
+def test_the_command_exports_the_reader_without_remarks_from_paddle():
+    command = [sys.executable, ROOT / "tools/export.py", "--output", "out"]
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("GLOG")}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, check=True)
+    assert not re.search(r"^[IW]\d{4} ", done.stderr, re.M)
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_eval_and_the_lines_in_the_docs_work_on_an_export(format, finished, mnist):
     assert (

@@ -2,7 +2,6 @@
 
 import paddle
 from paddle import nn
-from paddle.nn import functional as F
 
 
 class Reader(nn.Layer):
@@ -45,9 +44,13 @@ class Reader(nn.Layer):
     def forward(self, lines: paddle.Tensor) -> paddle.Tensor:
         frames = self.trunk(lines)
         if self.has_overview:
-            overview = F.interpolate(self.overview(frames), size=[1, frames.shape[3]])
-            frames = self.blend(frames + overview)
+            frames = self.blend(frames + _spread(self.overview(frames), frames.shape[3]))
         return self.head(frames.squeeze(2).transpose([0, 2, 1]))
+
+
+def _spread(frames: paddle.Tensor, width: int) -> paddle.Tensor:
+    """As `F.interpolate`, which Paddle's inference engine cannot run at every width."""
+    return frames.index_select(paddle.arange(width) * frames.shape[3] // width, axis=3)
 
 
 def _stage(convolution: nn.Layer, channels: int, pool: tuple[int, int] | None = None) -> list:

@@ -12,6 +12,7 @@ from paddle_mnist.ops.in_place import InPlace
 from paddle_mnist.ops.memory import view
 from paddle_mnist.ops.threads import in_parallel
 
+WORTH_THREADS = 200_000  # weights. With fewer, threads mostly wait for each other's Python code.
 Matrix = Any  # A numpy array on the CPU, where that is faster; else a Paddle tensor.
 
 
@@ -55,8 +56,9 @@ class Muon(InPlace):
             for weight, velocity in zip(self.hidden, self.velocities.values(), strict=True)
             if weight.grad is not None and not weight.stop_gradient
         ]
-        if self.in_numpy and jobs:
+        if self.in_numpy:
             jobs = [([view(tensor) for tensor in tensors], rate) for tensors, rate in jobs]
+        if self.in_numpy and sum(weight.size for (weight, *_), _ in jobs) > WORTH_THREADS:
             in_parallel(lambda job: self._update(*job), jobs)
         else:
             for job in jobs:
