@@ -86,7 +86,7 @@ def _times(model: "Predictor", rounds: int) -> None:
     if find_spec("rapidocr"):
         from rapidocr import RapidOCR
 
-        from paddle_mnist.ops.threads import core_count
+        from paddle_mnist.runtime import core_count
 
         threads = {"EngineConfig.onnxruntime.intra_op_num_threads": core_count()}
         contestants["PP-OCRv6"] = RapidOCR(params={"Global.log_level": "error", **threads})

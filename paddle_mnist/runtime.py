@@ -1,4 +1,4 @@
-"""Starting Paddle."""
+"""Starting Paddle, and where it runs."""
 
 import logging
 import os
@@ -113,6 +113,14 @@ def _prepare_gpu() -> None:
             f"This build needs CUDA {paddle.version.cuda()} and cuDNN {paddle.version.cudnn()}; "
             "see docs/setup.md. Meanwhile, --device cpu works."
         ) from error
+
+
+@cache
+def core_count() -> int:
+    """The cores that this process may use, shared out among the ranks on this machine."""
+    from loky import cpu_count  # Unlike os.cpu_count, it knows a container's quota.
+
+    return max(1, cpu_count() // int(os.environ.get("PADDLE_LOCAL_SIZE", 1)))
 
 
 def is_writing_rank() -> bool:

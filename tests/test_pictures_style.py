@@ -8,13 +8,14 @@ import pytest
 from data_helpers import png
 from data_helpers import write as write_files
 from hypothesis import given, settings, strategies
+from sklearn.datasets import load_digits
 from support import TINY, assert_same_weights, stop_at, write_npz
 
 import paddle_mnist as pm
 from benchmarks.handwriting import on_paper, write
 from paddle_mnist.config import Augment
 from paddle_mnist.data.augment import augment
-from paddle_mnist.data.importers.sources import import_data
+from paddle_mnist.data.importers.sources import data_from_arrays, import_data
 from paddle_mnist.data.samples import Samples
 from paddle_mnist.pictures import to_sample
 from paddle_mnist.pictures.filters import cropped, disc
@@ -91,7 +92,7 @@ def test_a_model_of_picture_files_converts_photos_as_its_training_did(texts, pen
 
 
 def test_mnists_style_is_the_default():
-    assert measure_style(import_data("mnist").train.images).is_standard("handwriting")
+    assert import_data("mnist").style.is_standard("handwriting")
 
 
 def test_a_sample_that_was_brightened_to_be_seen_gets_its_greys_back():
@@ -151,6 +152,34 @@ def test_a_run_reads_photos_in_the_style_of_its_data(tmp_path, monkeypatch, phot
     del info["style"]
     (run.path / "model.json").write_text(json.dumps(info))
     assert right() >= 0.8
+
+
+TURNS = {
+    "transposed": lambda images: images.transpose(0, 2, 1),
+    "mirrored": lambda images: images[:, :, ::-1],
+    "bottom up": lambda images: 255 - images[:, ::-1],
+    "on its side": lambda images: np.pad(images, [(0, 0), (6, 6), (0, 0)])[:, ::-1].swapaxes(1, 2),
+}
+
+
+@pytest.mark.parametrize("turn", TURNS)
+def test_a_run_on_turned_digits_reads_upright_photos(turn, photos, without_charts):
+    run = pm.train("fc", dataset=(TURNS[turn](DIGITS.images), DIGITS.labels))
+    readings = pm.load(run.path).read_all(photos)
+    assert np.mean([each.text for each in readings] == DIGITS.labels[:30].astype(str)) >= 0.8
+
+
+def test_what_does_not_look_like_turned_digits_is_left_as_it_is():
+    small = load_digits()
+    shuffled = np.random.default_rng(0).permutation(10)[DIGITS.labels]
+    for pair in ((small.images, small.target), (DIGITS.images.swapaxes(1, 2), shuffled)):
+        assert data_from_arrays("arrays", pair, None).style.way == 0
+
+
+def test_picture_files_are_not_turned_since_photos_will_be_as_they_are(tmp_path):
+    pairs = enumerate(zip(DIGITS.images[:100], DIGITS.labels, strict=False))
+    write_files(tmp_path, {f"{label}/{at}.png": png(image.T) for at, (image, label) in pairs})
+    assert import_data(tmp_path).style.way == 0
 
 
 def test_augmentation_fills_gaps_with_paper():

@@ -6,7 +6,7 @@ from paddle.nn import functional as F
 from benchmarks.peers.tutorial import Digits, time_an_epoch
 from paddle_mnist.models import build_network
 from paddle_mnist.ops.machine import prepare_process
-from paddle_mnist.ops.threads import core_count
+from paddle_mnist.runtime import core_count
 
 
 class PaddleDigits(Digits, paddle.io.Dataset):

@@ -12,7 +12,7 @@ from paddle_mnist.checkpoint.predictor import INFO_FILE, ModelInfo, Predictor
 from paddle_mnist.data.scaling import to_input
 from paddle_mnist.errors import UserError
 from paddle_mnist.files import ascii_scratch_folder
-from paddle_mnist.ops.threads import core_count
+from paddle_mnist.runtime import core_count
 
 STEM = "inference"  # Not "model": Paddle 3 would write its program over model.json.
 READER_FOLDER = "reader"  # In a digit classifier's ONNX export, for its opinion on signs.

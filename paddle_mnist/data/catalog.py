@@ -1,10 +1,12 @@
 """The public data sets that are known by name."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase, digits
 
 from paddle_mnist.data.samples import Kind
 
+MNIST_FOLDER = Path(__file__).parents[1] / "assets" / "mnist"
 CHINESE_NAMES = {
     "T-shirt/top": "T恤",
     "Trouser": "裤子",

@@ -10,13 +10,12 @@ import paddle
 from isal import igzip  # As the standard gzip, at twice the speed.
 
 from paddle_mnist.config import Scaling
+from paddle_mnist.data.catalog import MNIST_FOLDER
 from paddle_mnist.data.idx import read_idx
 from paddle_mnist.data.importers.sources import import_data
 from paddle_mnist.data.samples import Data, Kind, Samples
 from paddle_mnist.data.scaling import to_input
 from paddle_mnist.errors import UserError
-
-MNIST_FOLDER = Path(__file__).parents[1] / "assets" / "mnist"
 
 
 def read_mnist(prefix: Literal["train", "t10k"]) -> Samples:

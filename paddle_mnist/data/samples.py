@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from string import digits
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -41,6 +42,7 @@ class Data:
     test: Samples | None
     class_names: tuple[str, ...]
     kind: Kind
+    is_from_pictures: bool = False  # converted from picture files, as photos will be
 
     @property
     def any_half(self) -> Samples:
@@ -57,6 +59,14 @@ class Data:
     @cached_property
     def style(self) -> "SampleStyle":
         """How the training samples look."""
+        from paddle_mnist.data.orientation import COMPARED, stored_way
         from paddle_mnist.pictures.style import measure_style
 
-        return measure_style((self.train or self.any_half).images)
+        samples = self.train or self.any_half
+        style = measure_style(samples.images)
+        are_digits = self.kind == "handwriting" and set(self.class_names) <= set(digits)
+        if self.is_from_pictures or not are_digits:
+            return style
+        some = samples[np.random.default_rng(0).permutation(len(samples))[:COMPARED]]
+        way = stored_way(style.strength(some.images), np.array(self.class_names, int)[some.labels])
+        return style.model_copy(update={"way": way})

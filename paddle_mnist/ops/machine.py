@@ -11,7 +11,7 @@ from typing import Literal
 
 from threadpoolctl import ThreadpoolController
 
-from paddle_mnist.ops.threads import core_count
+from paddle_mnist.runtime import core_count
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # From glibc's malloc.h.
 

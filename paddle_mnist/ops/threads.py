@@ -10,19 +10,14 @@ from math import sqrt
 from typing import TypeVar
 
 import numpy as np
-from loky import cpu_count  # Unlike os.cpu_count, it knows a container's quota.
+
+from paddle_mnist.runtime import core_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Handing work to a thread takes about as long as this many multiply-adds.
 HANDOVER_COST = 4_000_000
-
-
-@cache
-def core_count() -> int:
-    """The cores that this process may use, shared out among the ranks on this machine."""
-    return max(1, cpu_count() // int(os.environ.get("PADDLE_LOCAL_SIZE", 1)))
 
 
 class _Pool(ThreadPoolExecutor):

@@ -21,7 +21,13 @@ from paddle_mnist.pictures.filters import (
 from paddle_mnist.pictures.marks import merged
 from paddle_mnist.pictures.page import find_writing
 from paddle_mnist.pictures.products import find_product, product_sample
-from paddle_mnist.pictures.style import FAINTEST, MNIST_STYLE, STANDARD_STYLES, SampleStyle
+from paddle_mnist.pictures.style import (
+    FAINTEST,
+    MNIST_STYLE,
+    STANDARD_STYLES,
+    SampleStyle,
+    oriented,
+)
 
 Size = tuple[int, int]  # height, width
 WORKING_SIDE = 100  # Strokes are given their width at this size, where a pixel is a fine step.
@@ -96,7 +102,7 @@ def glyph_sample(ink: np.ndarray, size: Size, style: SampleStyle = MNIST_STYLE) 
     """For MNIST: fit into 20×20 of 28×28, then put the centre of mass in the middle."""
     zoom = math.ceil(FINEST_SIDE / max(size))
     height, width = size[0] * zoom, size[1] * zoom
-    ink = cropped(ink, RIM)
+    ink = oriented(cropped(ink, RIM), style.way)
     ink = brightened(scaled(ink, WORKING_SIDE / max(ink.shape)))
     ink = cropped(_with_pen(ink, style.pen), RIM)
     tall, wide = ink.shape[0], ink.shape[1] * style.widen

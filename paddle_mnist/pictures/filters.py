@@ -47,7 +47,7 @@ def paper_colour(pixels: np.ndarray) -> tuple[float, ...]:
     return tuple(cv2.mean(cv2.dilate(pixels[::step, ::step], block(3))))
 
 
-def cropped(ink: np.ndarray, above: int) -> np.ndarray:
+def cropped(ink: np.ndarray, above: float) -> np.ndarray:
     """The smallest rectangle that holds every pixel brighter than `above`."""
     x, y, width, height = cv2.boundingRect((ink > above).view(np.uint8))
     return ink[y : y + height, x : x + width] if width else ink

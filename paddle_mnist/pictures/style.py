@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 MEASURED_PIXELS = 200_000  # About 250 of MNIST's samples, which settle a median well enough.
 INKED = 0.3  # From this share of full ink, a pixel belongs to the writing.
 FAINTEST = 24  # Converted pictures hold no paler ink.
+WAYS = 8  # to lay a picture down: four turns, and the same of its mirror image
 
 Grey = Annotated[int, Field(ge=0, le=255)]
 Portion = Annotated[float, Field(ge=0, le=1)]
@@ -27,6 +28,7 @@ class SampleStyle(BaseModel):
     pen: Portion = 0.12  # the width of a stroke, as a share of the writing's longer side
     by_mass: bool = True  # Whether the centre of mass is placed, or that of the writing's box.
     centre: tuple[Portion, Portion] = (14.5 / 28, 14.5 / 28)  # x, y
+    way: int = Field(default=0, ge=0, lt=WAYS)  # in which upright writing is `oriented`
 
     # How far the samples differ. A picture within these bounds is a sample already.
     papers: tuple[Grey, Grey] = (0, 15)
@@ -42,7 +44,7 @@ class SampleStyle(BaseModel):
         """Whether pictures are drawn in it as MNIST's or Fashion-MNIST's were."""
         drawn = {"paper", "ink", "two_tone", "fill"}
         if kind != "product":
-            drawn |= {"widen", "fixed_width", "pen", "by_mass", "centre"}
+            drawn |= {"widen", "fixed_width", "pen", "by_mass", "centre", "way"}
         standard = STANDARD_STYLES.get(kind, self)
         return self.model_dump(include=drawn) == standard.model_dump(include=drawn)
 
@@ -54,16 +56,16 @@ class SampleStyle(BaseModel):
     def has_tones_of(self, image: np.ndarray) -> bool:
         """Whether a picture has this paper, and some ink that is no stronger than this."""
         paper = _papers(image[None], self.ink > self.paper)[0]
-        strongest = self._strength(image).max()
+        strongest = self.strength(image).max()
         return bool(self.papers[0] <= paper <= self.papers[1] and 0.19 < strongest < 2)
 
     def has_layout_of(self, image: np.ndarray) -> bool:
         """Whether a picture in these tones has its writing as large and as central as samples."""
-        found = _measure_writing(self._strength(image[None]))
+        found = _measure_writing(self.strength(image[None]))
         drift = np.abs((found.mass if self.by_mass else found.middle) - self.centre).max()
         return bool(self.fills[0] <= found.extent.max() <= self.fills[1] and drift < self.drift)
 
-    def _strength(self, images: np.ndarray) -> np.ndarray:
+    def strength(self, images: np.ndarray) -> np.ndarray:
         """0 for paper and 1 for ink."""
         return (images.astype(np.float32) - self.paper) / ((self.ink - self.paper) or 1)
 
@@ -72,12 +74,17 @@ MNIST_STYLE = SampleStyle()
 STANDARD_STYLES = {"handwriting": MNIST_STYLE, "product": SampleStyle(fill=1)}
 
 
+def oriented(images: np.ndarray, way: int) -> np.ndarray:
+    """Turned by `way` quarters, after mirroring from 4 on. So 5 transposes, and 0 does nothing."""
+    return np.ascontiguousarray(np.rot90(images[..., ::-1] if way >= 4 else images, way, (-2, -1)))
+
+
 def measure_style(images: np.ndarray) -> SampleStyle:
     """The style of uint8 samples [count, height, width], from a seeded choice of them."""
     count = max(64, MEASURED_PIXELS // images[0].size)
     some = images[np.random.default_rng(0).permutation(len(images))[:count]]
     tones = _tones(some)
-    strength = tones._strength(some)
+    strength = tones.strength(some)
     written = strength[strength.max(axis=(1, 2)) > INKED]
     if not len(written):
         return tones

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from paddle_mnist.errors import UserError
-from paddle_mnist.ops.threads import core_count
 from paddle_mnist.pictures import Picture
 from paddle_mnist.pictures.decode import FINE_PIXELS, Photo, count_pages, decode, name_of, path_of
 from paddle_mnist.pictures.grids import Grid, find_grids
@@ -21,6 +20,7 @@ from paddle_mnist.reading.result import Field, Item, Reading, Table
 from paddle_mnist.reading.tabular import read_tables
 from paddle_mnist.reading.upright import upright_lines
 from paddle_mnist.reading.whole import ObjectRecogniser
+from paddle_mnist.runtime import core_count
 
 if TYPE_CHECKING:
     from paddle_mnist.checkpoint import Predictor

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from paddle_mnist.data.catalog import KnownSet
+from paddle_mnist.data.catalog import MNIST_FOLDER, KnownSet
 from paddle_mnist.data.importers.arrays import array_part
 from paddle_mnist.data.importers.assembly import read_halves
 from paddle_mnist.data.importers.classes import Halves
@@ -18,7 +18,6 @@ from paddle_mnist.errors import UserError
 
 log = logging.getLogger(__name__)
 
-BUNDLED = Path(__file__).parents[2] / "assets" / "mnist"
 DEBIAN_FOLDER = Path("/usr/share/datasets/fashion-mnist")
 ARCHIVE_WORDS = {"zip", "tar", "tgz"}
 LARGEST_ARCHIVE = 1_000_000_000  # A bigger one holds something else, and is slow to look into.
@@ -27,7 +26,7 @@ TIMEOUT = 15  # seconds without an answer
 
 def fetch(known: KnownSet) -> Halves:
     if known.name == "mnist":
-        parts = [part for file in walk(BUNDLED) if (part := array_part(file))]
+        parts = [part for file in walk(MNIST_FOLDER) if (part := array_part(file))]
         return read_halves(parts, Wanted())[0]
     for folder in _usual_places(known):
         if halves := _search(folder, known):

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -102,7 +103,7 @@ def restyled(
 ) -> Data:
     """`data` as a model of this size and style would see it, if it was made of picture files."""
     is_made_so = size == data.image_size and (style is None or style.is_standard(data.kind))
-    if is_made_so or not isinstance(source, str | Path) or form_of(source) not in PICTURE_FORMS:
+    if is_made_so or not isinstance(source, str | Path) or not data.is_from_pictures:
         return data
     return _load_path(Path(source).expanduser(), data.kind, Wanted(data.kind, size, style))
 
@@ -124,15 +125,17 @@ def _load_path(path: Path, kind: Kind | None, wanted: Wanted) -> Data:
 
 def _assemble(name: str, parts: list[SetPart], kind: Kind | None, wanted: Wanted) -> Data:
     halves, found = read_halves(parts, wanted)
+    are_pictures = parts[0].form in PICTURE_FORMS
     if known := identify_set(halves, parts):
         log.info("Recognised %s as %s.", name, known.name)
-        return _as_known(name, known, halves, kind)
+        return replace(_as_known(name, known, halves, kind), is_from_pictures=are_pictures)
     said = {role: array for (_, role), (_, array) in found.items()}
     if "names" in said:
         halves = {half: Samples(s.images, said["names"][s.labels]) for half, s in halves.items()}
     order = said.get("names", said.get("classes", np.empty(0))).tolist()
     halves, class_names = number_classes(halves, order)
-    return Data(name, halves.get("train"), halves.get("test"), class_names, kind or "handwriting")
+    train, test = halves.get("train"), halves.get("test")
+    return Data(name, train, test, class_names, kind or "handwriting", are_pictures)
 
 
 def _as_known(name: str, known: KnownSet, halves: Halves, kind: Kind | None) -> Data:

@@ -11,8 +11,7 @@ from loky import ProcessPoolExecutor
 
 from paddle_mnist.data.lines.writer import LineWriter
 from paddle_mnist.data.samples import Samples
-from paddle_mnist.ops.threads import core_count
-from paddle_mnist.runtime import STOP_SIGNALS
+from paddle_mnist.runtime import STOP_SIGNALS, core_count
 
 CORES_FED = 4  # One worker writes lines about as fast as so many cores learn from them.
 FIRST_BATCHES = 10  # are written here: a shorter run would be over before a worker had started.
