@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import signal
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,12 +19,18 @@ from paddle_mnist.errors import UserError
 STOP_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
+NEWEST_PYTHON = (3, 13)  # for which Paddle has a build
 
 
 @cache
 def start() -> None:
     """Import Paddle without its noise, or say how to install it."""
     if find_spec("paddle") is None:
+        if sys.version_info[:2] > NEWEST_PYTHON:
+            raise UserError(
+                "PaddlePaddle is not installed, and has no build for this Python. "
+                "Use Python {}.{}; docs/setup.md says how.".format(*NEWEST_PYTHON)
+            )
         raise UserError(
             "PaddlePaddle is not installed. Install one of its two builds:\n"
             "  pip install paddlepaddle       (CPU)\n"

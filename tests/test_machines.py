@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import paddle
 import pytest
@@ -62,6 +63,17 @@ def test_onnx_says_why_it_cannot_work(finished, monkeypatch):
     monkeypatch.setattr(paddle, "__version__", "2.6.2")
     with pytest.raises(pm.UserError, match=r"cannot work here: paddle2onnx .*--format paddle"):
         finished.export("out", "onnx")
+
+
+@pytest.mark.parametrize(
+    ("python", "advice"),
+    [((3, 13, 2), "pip install paddlepaddle"), ((3, 15, 1), "Use Python 3.13")],
+)
+def test_without_paddle_the_advice_can_be_followed(python, advice, monkeypatch):
+    monkeypatch.setattr(runtime, "find_spec", lambda _: None)
+    monkeypatch.setattr(runtime, "sys", SimpleNamespace(version_info=python))
+    with pytest.raises(pm.UserError, match=advice):
+        runtime.start.__wrapped__()
 
 
 def test_a_missing_cuda_library_is_named(monkeypatch):
