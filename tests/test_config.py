@@ -58,7 +58,7 @@ def test_muon_keeps_its_rate_from_format_1_and_then_follows_the_learning_rate():
 
 def test_only_the_settings_that_had_a_say_are_shown():
     shown = resolve(None, {"model": "fast"}).in_effect()
-    assert (shown["steps"], shown["muon_factor"]) == (200, 6) and "epochs" not in shown
+    assert (shown["steps"], shown["muon_factor"]) == (140, 8) and "epochs" not in shown
     assert not {"steps", "beta2", "muon_factor"} & Config(optimizer="sgd").in_effect().keys()
 
 

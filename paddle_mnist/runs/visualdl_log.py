@@ -4,15 +4,13 @@ import io
 import logging
 import os
 import time
+import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from paddle import nn
-from visualdl import LogWriter
-from visualdl.component.base_component import pr_curve_raw
-from visualdl.proto.record_pb2 import Record
 
 from paddle_mnist.errors import explain_failure
 from paddle_mnist.evaluation.metrics import Evaluation
@@ -23,6 +21,12 @@ from paddle_mnist.runs.history import BetweenSteps
 from paddle_mnist.runs.setup import Setup
 from paddle_mnist.runs.state import Progress
 from paddle_mnist.runs.visualdl_graph import GRAPH_FILE, network_graph
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", SyntaxWarning)  # when its cloud client is first compiled
+    from visualdl import LogWriter
+    from visualdl.component.base_component import pr_curve_raw
+    from visualdl.proto.record_pb2 import Record
 
 if TYPE_CHECKING:
     from paddle_mnist.evaluation.fields import FieldEvaluation
