@@ -11,6 +11,8 @@ import paddle_mnist as pm
 from benchmarks.handwriting import on_desk, on_paper, write
 from benchmarks.score_sheets import Form, sheet_of, snapshot
 from paddle_mnist.cli.infer import infer
+from paddle_mnist.reading import by_line
+from paddle_mnist.reading.looks import read_strips
 
 MARKS = [["85", "", "73"], ["", "67", "90"], ["557", "4", ""], ["24", "92.5", "3"]]
 
@@ -94,6 +96,19 @@ def test_a_slash_is_doubted_only_among_plain_numbers():
     texts = [["#2/3", "#6/14"], ["#207", "#6/15"], ["#345", "#7/23"], ["#557", "#7/24"]]
     (table,) = pm.read(sheet_of(Form(texts, [200] * 2))[0]).tables
     assert table.doubts == {(0, 0)}
+
+
+@pytest.mark.parametrize(("confidence", "status"), [(0.9, "unsure"), (0.98, "ok")])
+def test_a_cell_needs_more_confidence_than_a_loose_field(confidence, status, monkeypatch):
+    def capped(*arguments):
+        return [
+            replace(f, confidence=min(f.confidence, confidence)) for f in read_strips(*arguments)
+        ]
+
+    monkeypatch.setattr(by_line, "read_strips", capped)
+    reading = pm.read(filled_in([["", ""], ["247", ""]])[0])
+    assert (reading.tables[0].rows[1][0].status, reading.status) == (status, status)
+    assert pm.read(on_paper(write("247"))).status == "ok"
 
 
 def test_a_row_of_boxes_is_also_one_field():

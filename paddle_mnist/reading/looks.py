@@ -18,7 +18,7 @@ from paddle_mnist.tasks.task import softmax
 if TYPE_CHECKING:
     from paddle_mnist.checkpoint import Predictor
 
-CERTAIN = 0.97  # A strip whose first look is less sure than this gets the other views too.
+CERTAIN = 0.9  # A strip whose first look is less sure than this gets the other views too.
 VIEWS = (View(zoom=0.85, stretch=1.1), View(stretch=1.15, is_close=True))
 ODD = 0.02  # Weighs the votes for an unlikely kind of text. The confidence is not changed by it.
 # A slash stands between two numbers, or closes an amount as in "500/-". Any other is a slanted 1.

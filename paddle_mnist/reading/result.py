@@ -12,6 +12,7 @@ from paddle_mnist.pictures.boxes import Place, enclosing
 from paddle_mnist.pictures.cuts import Cut
 
 SURE = 0.85  # The least confidence that counts as "ok".
+SURE_IN_TABLE = 0.97  # Among a sheet's hundreds of marks, a wrong one that is "ok" is never found.
 DOUBTED = 0.5  # The most confidence left when the ink itself speaks against a reading.
 MOSTLY_WORDS = 0.6  # of its written cells; the reader takes a few names for numbers
 
@@ -41,11 +42,12 @@ class Field:
     items: list[Item] = field(default_factory=list, repr=False)  # Signs stand in the text only.
     seen: list[np.ndarray] = field(default_factory=list, repr=False)  # what the network was given
     cut: Cut | None = field(default=None, repr=False, compare=False)  # how it looks, upright
+    sure_from: float = field(default=SURE, repr=False)  # the confidence that makes it "ok"
 
     @property
     def status(self) -> Status:
         """A place that may or may not be empty is "unsure", not "blank"."""
-        if self.confidence < SURE:
+        if self.confidence < self.sure_from:
             return "unsure"
         return "ok" if self.text else "blank"
 
@@ -157,7 +159,8 @@ class Reading:
             return "error"
         if not self.written:
             return "blank"
-        return "ok" if self.confidence >= SURE else "unsure"
+        are_all_ok = all(each.status == "ok" for each in self.written)
+        return "ok" if are_all_ok and self.confidence >= SURE else "unsure"
 
     def _rows(self) -> list[tuple[str, list[Field]]]:
         rows = [(" ", line) for line in self.lines]

@@ -13,7 +13,7 @@ from paddle_mnist.pictures.grids import Grid
 from paddle_mnist.pictures.grids.contents import Cell
 from paddle_mnist.pictures.grids.surroundings import find_surroundings
 from paddle_mnist.reading.recogniser import Recogniser
-from paddle_mnist.reading.result import UNKNOWN, Field, Table, are_words, joined
+from paddle_mnist.reading.result import SURE_IN_TABLE, UNKNOWN, Field, Table, are_words, joined
 from paddle_mnist.reading.upright import (
     Lines,
     doubted,
@@ -120,7 +120,7 @@ class _Cells:
             _as_words(_without_odd_signs(column), doubt=True) for column in zip(*rows, strict=True)
         ]
         outline = self.grids[index].outline * self.shrunk_by
-        rows = [list(row) for row in zip(*columns, strict=True)]
+        rows = [list(map(_held_to_more, row)) for row in zip(*columns, strict=True)]
         return Table(box_around(outline, self.size), rows)
 
     def _rows(self, index: int, turn: int) -> Lines:
@@ -177,6 +177,10 @@ def _as_phrases(line: list[Field]) -> list[Field]:
         for is_word, run in runs
         for each in ([replace(joined(list(run)), text=UNKNOWN)] if is_word else run)
     ]
+
+
+def _held_to_more(cell: Field) -> Field:
+    return replace(cell, sure_from=SURE_IN_TABLE) if cell.text else cell
 
 
 def _texts(rows: Lines) -> list[list[str]]:
