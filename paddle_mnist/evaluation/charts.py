@@ -103,7 +103,7 @@ def confusion_chart(metrics: Metrics, language: str | None = None) -> Chart:
     # The root lets a few mistakes show beside a thousand right answers.
     colours: dict[str, Any] = {"cmap": "Blues", "norm": PowerNorm(0.4, 0, 1)}
     axes.pcolormesh(range(classes), range(classes), shares, **colours)
-    for row, column in np.argwhere(counts):
+    for row, column in np.argwhere(counts).tolist():
         colour = "white" if shares[row, column] > 0.3 else "black"
         axes.text(column, row, counts[row, column], ha="center", va="center", c=colour, size=8.5)
     axes.set(xlim=(-0.5, classes - 0.5), ylim=(classes - 0.5, -0.5))

@@ -87,7 +87,7 @@ class Inspection(Trace):
         layers = dict(self.network.named_sublayers(include_self=True))
         name = next((layer.name for layer in self if layer.parameters), "")
         weight = getattr(layers[name], "weight", None)
-        weights = np.zeros(0) if weight is None else weight.numpy()
+        weights: np.ndarray = np.zeros(0) if weight is None else weight.numpy()
         if weights.ndim == 4:
             kernels = weights.sum(axis=1)  # Colour channels all get the same grey.
         elif weights.ndim == 2 and len(weights) == size[0] * size[1]:

@@ -97,7 +97,8 @@ def measure(ink: np.ndarray, sheet: np.ndarray | None) -> Levels:
     if min(ink.shape) >= ROOMY:  # There is paper enough to see that shadows are grainier.
         grain = max(grain, min(high - paper, 2 * grain, 6))
     # A speck covers fewer pixels than most writing does, so it counts for less.
-    many, few = np.searchsorted(counts, counts[-1] - np.maximum(3, np.sqrt(counts[-1]) / [20, 150]))
+    outliers = np.divide(np.sqrt(counts[-1]), [20, 150])
+    many, few = np.searchsorted(counts, counts[-1] - np.maximum(3, outliers))
     pen = max(many - paper, 0.6 * (few - paper))
     return Levels(int(paper), float(grain), int(pen))
 

@@ -93,7 +93,7 @@ def connect(ink: np.ndarray, levels: Levels) -> Marks:
         for grains, least, most in (FAINT, DARK)
     )
     count, labels, boxes, _ = cv2.connectedComponentsWithStats((ink > int(faint)).view(np.uint8))
-    kept = np.flatnonzero(np.bincount(labels[ink > int(dark)], minlength=count))
+    kept = np.flatnonzero(np.bincount(labels[ink > int(dark)].view(np.int32), minlength=count))
     kept = kept[np.argsort(-boxes[kept, cv2.CC_STAT_AREA])[:MAX_MARKS]]
     marks = [
         Mark((label,), Box(x, y, x + width, y + height), area)

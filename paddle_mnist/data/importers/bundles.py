@@ -156,7 +156,7 @@ def _load_hdf5(file: File) -> Named:
         sets = {name: s for name, s in sets.items() if isinstance(s, h5py.Dataset) and s.shape}
         limits.check_size(sum(s.nbytes for s in sets.values()), "it claims")
         # MATLAB writes the axes in reverse.
-        turn = np.transpose if file.start.startswith(b"MATLAB") else np.asarray
+        turn: Any = np.transpose if file.start.startswith(b"MATLAB") else np.asarray
         return list(_arrays_in({name: turn(s[...]) for name, s in sets.items()}))
 
 

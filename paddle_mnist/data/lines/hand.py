@@ -108,7 +108,7 @@ def _advance(before: np.ndarray, shape: np.ndarray) -> float:
         extreme.at(edge, np.minimum(np.abs(y * 6).astype(int), BANDS - 1), x)
     right = ends.max()
     tuck = min(0.25, 0.5 * (right - before[:, 0].min()))
-    return max((ends - starts).max(), right - starts.min() - tuck)
+    return float(max((ends - starts).max(), right - starts.min() - tuck))
 
 
 def _ligature(before: np.ndarray, after: np.ndarray, digit: str, dice: Dice) -> np.ndarray:

@@ -104,7 +104,7 @@ class Contents:
         seams = cv2.bitwise_and(cv2.dilate(across | down, np.ones((3, 3), np.uint8)), self._ruled)
         inked = np.flatnonzero(ink)
         marks = labels.ravel()[inked]
-        strokes = cv2.connectedComponents(ink | seams)[1].ravel()[inked]
+        strokes = cv2.connectedComponents(ink | seams)[1].ravel()[inked].view(np.int32)
         shares, touches = np.ones(len(boxes)), np.zeros(len(boxes), bool)
         shares[marks] = np.bincount(marks)[marks] / np.bincount(strokes)[strokes]
         touches[marks[cv2.dilate(self._ruled, np.ones((3, 3), np.uint8)).ravel()[inked] > 0]] = True

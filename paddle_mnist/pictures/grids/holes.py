@@ -34,7 +34,7 @@ def darkness(grey: np.ndarray, widest: int) -> np.ndarray:
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((widest | 1,) * 2, np.uint8))
     dark = cv2.divide(cv2.subtract(paper, grey), paper.clip(DIMMEST_PAPER), scale=255)
     samples = dark[::8, ::8]
-    barer = np.minimum(samples, np.roll(samples, 1, axis=0))
+    barer = cv2.min(samples, np.roll(samples, 1, axis=0))
     level = cv2.convertScaleAbs(cv2.medianBlur(barer, 11), alpha=ABOVE_NOISE).clip(FAINTEST)
     return dark * (dark > cv2.resize(level, dark.shape[::-1]))
 
@@ -91,7 +91,7 @@ def _may_be_cells(hulls: list[np.ndarray]) -> bool:
     # Four times its angle is the same for each side of a rectangle.
     agreement = abs(np.exp(4j * np.radians([angle for *_, angle in boxes])).mean())
     around = cv2.contourArea(cv2.convexHull(np.concatenate(hulls)))
-    return agreement >= LEAST_AGREEMENT and _area(hulls) >= LEAST_FILLED * around
+    return bool(agreement >= LEAST_AGREEMENT and _area(hulls) >= LEAST_FILLED * around)
 
 
 def _has_four_corners(hull: np.ndarray) -> bool:

@@ -41,7 +41,7 @@ def merge(floors: np.ndarray, sides: np.ndarray) -> np.ndarray:
     plan[::2, ::2], plan[1::2, ::2], plan[::2, 1::2] = 1, ~floors[1:-1], ~sides[:, 1:-1]
     rooms = cv2.connectedComponents(plan, connectivity=4)[1][::2, ::2]
     owners = np.arange(rows * columns).reshape(rows, columns)
-    for room in np.flatnonzero(np.bincount(rooms.ravel()) > 1):
+    for room in np.flatnonzero(np.bincount(rooms.ravel().view(np.int32)) > 1):
         ys, xs = np.nonzero(rooms == room)
         if (np.ptp(ys) + 1) * (np.ptp(xs) + 1) == len(ys):
             owners[ys, xs] = owners[ys[0], xs[0]]

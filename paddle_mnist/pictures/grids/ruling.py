@@ -64,7 +64,7 @@ def find_ruling(
             break
         at = ruling.corners.astype(np.float32)
         cells = np.stack([at[:-1, :-1], at[:-1, 1:], at[1:, 1:], at[1:, :-1]], axis=2)
-        room = 2 * np.ptp(at, axis=(0, 1)).max()
+        room = 2 * float(np.ptp(at, axis=(0, 1)).max())
         larger = _trace(grey, list(cells.reshape(-1, 4, 2)), unit, room, floor)
         if larger and larger.corners.size >= at.size:
             ruling = larger
