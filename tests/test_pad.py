@@ -32,7 +32,7 @@ SEVEN = [(0.4, 0.23), (0.58, 0.23), (0.47, 0.8)]
 ONE = [(0.75, 0.2), (0.74, 0.8)]
 PHONE, SIDEWAYS = {"width": 375, "height": 667}, {"width": 740, "height": 340}
 # Words in a column of numbers are doubtful for certain, whatever the reader's weights.
-TEXTS = [["#10", "Mark", "#30"], ["#40", "#50", ""], ["#70", "#80", "Wang"], ["#12", "#23", "#34"]]
+TEXTS = [["#60", "Mark", "#30"], ["#40", "#50", ""], ["#70", "#80", "Wang"], ["#12", "#23", "#34"]]
 
 
 @pytest.fixture(scope="module")
@@ -268,11 +268,11 @@ def test_checking_a_pile(page):
     expect(cells.nth(4)).to_be_focused()
     page.click("#copy")
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied == "10\t20\t30\n40\t50\t\n70\t80\t'=9\n12\t23\t34"
+    assert copied == "60\t20\t30\n40\t50\t\n70\t80\t'=9\n12\t23\t34"
 
     rows = list(csv.reader(downloaded(page, "#csv").decode("utf-8-sig").splitlines()))
-    assert rows[1] == ["一班.pdf", "1", "1", "1", "ok", "", "10", "20", "30"]
-    assert rows[5] == ["一班.pdf", "2", "1", "1", "unsure", "check c2", "10", "?", "30"]
+    assert rows[1] == ["一班.pdf", "1", "1", "1", "ok", "", "60", "20", "30"]
+    assert rows[5] == ["一班.pdf", "2", "1", "1", "unsure", "check c2", "60", "?", "30"]
     book = openpyxl.load_workbook(io.BytesIO(downloaded(page, "#xlsx"))).active
     assert (book["H2"].value, book["I4"].data_type, len(book._images)) == (20, "s", 2)
 
