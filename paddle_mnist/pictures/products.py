@@ -22,9 +22,8 @@ def find_product(pixels: np.ndarray) -> tuple[np.ndarray, Box] | None:
     areas = boxes[:, cv2.CC_STAT_AREA] * (np.arange(count) > 0)
     if areas.max() < 0.002 * differs.size:
         return None
-    product = (areas > 0.1 * areas.max())[labels.view(np.int32)].view(
-        np.uint8
-    )  # Both shoes, but no dust.
+    is_kept = areas > 0.1 * areas.max()  # Both shoes, but no dust.
+    product = is_kept[labels.view(np.int32)].view(np.uint8)
     x, y, width, height = cv2.boundingRect(product)
     box = Box(x, y, x + width, y + height)
 

@@ -24,7 +24,7 @@ def explain(picture: Picture, reading: Reading, class_names: Sequence[str]) -> I
     photo = _boxed(picture, reading.items, names, font)
     heading = Image.new("RGB", (PANEL_WIDTH, ROW), "white")
     summary = f"{reading.status}, confidence {reading.confidence:.1%}"
-    ImageDraw.Draw(heading).text((0, 0), summary, _colour(reading.confidence), font)
+    ImageDraw.Draw(heading).text((0, 0), summary, GREEN if reading.status == "ok" else ORANGE, font)
     panels, listed = [heading], 0
     for field in reading.written:
         if listed < MOST_ITEMS and field.seen:
