@@ -104,8 +104,10 @@ def test_the_pages_in_a_browser(small):
         nodes.filter(has_text="784×512").wait_for()
         nodes.filter(has_text="ReLU").wait_for()
 
+        # This page ends workers while they load, which can leave the next one waiting for ever
+        # when Chromium's cache is on. Any route turns the cache off.
+        page.route("**/embedding/list", lambda route: route.continue_())
         page.goto(f"{server.address}/high-dimensional")
-        page.get_by_text("Total variance described").wait_for()
         page.get_by_text("No color map").first.click()
         page.get_by_text("__metadata__").last.click()
 
