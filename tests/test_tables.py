@@ -137,3 +137,13 @@ def test_the_command_shows_the_grid_and_explains_it(tmp_path):
 def test_a_turned_number_is_read_upright(quarters):
     reading = pm.read(np.rot90(on_paper(write("4723", at=(0.4, 0.3))), quarters))
     assert (reading.text, reading.turned) == ("4723", 360 - 90 * quarters)
+
+
+@pytest.mark.parametrize("turned", [0, 180])
+def test_one_number_that_reads_both_ways_does_not_keep_a_page_upside_down(turned):
+    numbers = ["4723", "1901", "375", "2437"]
+    page = np.full((560, 600, 3), 235, np.uint8)
+    for row, number in enumerate(numbers):
+        page = written_on(page, number, (200, 100 + 110 * row), 50)
+    reading = pm.read(np.rot90(page, turned // 90))
+    assert (reading.text.split(), reading.turned) == (numbers, turned)
