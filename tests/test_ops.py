@@ -5,7 +5,7 @@ import paddle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ops_support import compare, however_small_the_job, noise, quick
+from ops_support import compare, however_small_the_job, noise, quick, score
 from paddle import nn
 from paddle.regularizer import L1Decay, L2Decay
 
@@ -38,6 +38,14 @@ def test_convolution(channels, kernel, stride, padding, size, batch, bias):
 def test_convolution_in_winograd_range(kernel, padding, size):
     paddle.seed(1)
     assert_same(nn.Conv2D(8, 5, kernel, padding=list(padding)), (33, 8, *size))
+
+
+@quick
+@given(pairs(1, 6), pairs(1, 3), pairs(6, 13), st.sampled_from(["SAME", "same", "VALID"]))
+def test_padding_by_name(kernel, stride, size, name):
+    paddle.seed(1)
+    chains = compare(nn.Conv2D(2, 3, kernel, stride, name), noise((4, 2, *size)))
+    assert chains or (name != "VALID" and (stride != (1, 1) or not kernel[0] * kernel[1] % 2))
 
 
 @pytest.mark.parametrize("size", [(1, 150), (70, 9), (4, 67)])
@@ -88,6 +96,36 @@ def test_pooling_gives_ties_to_the_first(window, size, batch_and_channels):
     shape = (*batch_and_channels, *size)
     ties = np.random.default_rng(0).integers(-1, 2, shape).astype("float32")
     assert_same(nn.MaxPool2D(window), shape, covered=window != (1, 1), values=ties)
+
+
+@quick
+@given(pairs(1, 4), pairs(4, 13), pairs(1, 3))
+def test_average_pooling(window, size, count):
+    covered = window != (1, 1)
+    assert_same(nn.AvgPool2D(window), (4, 3, *size), covered)
+    assert_same(nn.AdaptiveAvgPool2D(count), (4, 3, *np.multiply(window, count)), covered)
+
+
+def with_gradient_penalty(network, x):
+    (slope,) = paddle.grad(score(network(x)), x, create_graph=True)
+    slope.square().sum().backward()
+    return [slope]
+
+
+@pytest.mark.parametrize("pool", [nn.MaxPool2D, nn.AvgPool2D])
+@pytest.mark.parametrize("activation", [nn.Sigmoid, nn.Tanh, nn.LeakyReLU])
+def test_activations_join_the_chain(activation, pool):
+    paddle.seed(1)
+    network = nn.Sequential(nn.Conv2D(2, 3, 3), activation(), pool(2))
+    for scale in (1, 300):  # The second overflows an exponential.
+        assert compare(network, scale * noise((5, 2, 9, 8))) == [4]
+
+
+@pytest.mark.parametrize("activation", [nn.Sigmoid, nn.Tanh, nn.LeakyReLU])
+def test_gradients_of_the_gradients_of_activations_and_averages(activation):
+    paddle.seed(1)
+    layers = nn.Conv2D(2, 3, 3, bias_attr=False), activation(), nn.AvgPool2D(2)
+    assert compare(nn.Sequential(*layers), noise((5, 2, 9, 8)), with_gradient_penalty) == [3]
 
 
 @quick
@@ -152,13 +190,18 @@ def test_own_layer_with_shared_and_frozen_weights():
     [
         lambda: nn.Conv2D(4, 4, 3, groups=2),
         lambda: nn.Conv2D(4, 4, 3, dilation=2),
-        lambda: nn.Conv2D(4, 4, 3, padding="SAME"),
+        lambda: nn.Conv2D(4, 4, 2, padding="SAME"),
         lambda: nn.Conv2D(4, 4, 3, padding=[0, 1, 2, 1]),
         lambda: nn.Conv2D(4, 4, 3, padding=1, padding_mode="reflect"),
         lambda: nn.Conv2D(9, 4, 3, data_format="NHWC"),
         lambda: nn.MaxPool2D(3, stride=2),
         lambda: nn.MaxPool2D(2, padding=1),
         lambda: nn.MaxPool2D(2, ceil_mode=True),
+        lambda: nn.AvgPool2D(2, ceil_mode=True),
+        lambda: nn.AvgPool2D(2, divisor_override=3),
+        lambda: nn.AvgPool2D(3, padding=1),
+        lambda: nn.AdaptiveAvgPool2D(2),
+        lambda: nn.AdaptiveAvgPool2D([None, 3]),
         lambda: nn.Linear(9, 2),
     ],
 )

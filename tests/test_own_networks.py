@@ -52,6 +52,13 @@ def test_each_style_trains_as_its_plain_form_does(name, note, engine, small):
     assert getattr(student, name)().set_state_dict(weights) == ([], [])
 
 
+@pytest.mark.parametrize("activation", ["LeakyReLU", "ReLU6", "GELU", "Hardswish", "Mish"])
+def test_a_convolution_before_any_activation_is_saved_as_a_program(activation, small):
+    layers = nn.Conv2D(1, 4, 5, 3), getattr(nn, activation)(), nn.Flatten(), nn.Linear(256, 10)
+    run = pm.train(nn.Sequential(*layers), dataset=small, **TINY)
+    assert pm.load(run.path).evaluate().accuracy == run.test_accuracy
+
+
 def test_one_output_is_regression(small):
     run = pm.train("MyNet.py:OneOutput", dataset=small, steps=200, batch_size=32)
     assert run.metrics["history"][-1]["loss"] < 6 and 0.12 < run.test_accuracy < 0.4

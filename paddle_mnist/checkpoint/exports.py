@@ -62,6 +62,7 @@ def open_program(program: Path, weights: Path) -> Any:
         ]
         config = paddle.inference.Config(*map(str, files))
         config.disable_glog_info()
+        config.disable_mkldnn()  # With it, Paddle 3.3 crashes on a convolution before a leaky ReLU.
         config.set_cpu_math_library_num_threads(core_count())
         return paddle.inference.create_predictor(config)
 

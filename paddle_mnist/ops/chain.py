@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import paddle
 
+from paddle_mnist.ops.activations import Activation
 from paddle_mnist.ops.channels import Bias, Normalisation
 from paddle_mnist.ops.convolution import SMALL_WINDOW, Convolution, NormalisedConvolution
 from paddle_mnist.ops.graph import attached
 from paddle_mnist.ops.kernel import Kernel, Share
 from paddle_mnist.ops.memory import empty, from_paddle_order, to_paddle_order, view
+from paddle_mnist.ops.pooling import MaxPooling
 from paddle_mnist.ops.second_order import differentiable_gradients
-from paddle_mnist.ops.simple import MaxPooling, Product, Rectifier
+from paddle_mnist.ops.simple import Product
 from paddle_mnist.ops.threads import Team, even_parts
 
 
@@ -115,12 +117,12 @@ def _first_norm_folded(kernels: Sequence[Kernel]) -> Sequence[Kernel]:
 
 
 def _pooling_first(kernels: Sequence[Kernel]) -> list[Kernel]:
-    """Pooling before bias and ReLU gives the same result and leaves them less to do."""
+    """Max pooling before bias and activation gives the same result and leaves them less to do."""
     ordered: list[Kernel] = []
     for kernel in kernels:
         place = len(ordered)
         if isinstance(kernel, MaxPooling):
-            while place and isinstance(ordered[place - 1], Bias | Rectifier):
+            while place and isinstance(ordered[place - 1], Bias | Activation):
                 place -= 1
         ordered.insert(place, kernel)
     return ordered

@@ -5,6 +5,7 @@ the kernels that do the same, or None.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -12,26 +13,38 @@ import paddle
 from paddle import nn
 from paddle.nn import functional as F
 
+from paddle_mnist.ops.activations import HyperbolicTangent, LeakyRectifier, Logistic, Rectifier
 from paddle_mnist.ops.channels import Bias, Normalisation
 from paddle_mnist.ops.convolution import Convolution
 from paddle_mnist.ops.kernel import Kernel
 from paddle_mnist.ops.memory import is_shareable
-from paddle_mnist.ops.simple import Flattening, MaxPooling, Product, RandomMask, Rectifier
+from paddle_mnist.ops.pooling import AveragePooling, MaxPooling, Pooling
+from paddle_mnist.ops.simple import Flattening, Product, RandomMask
 
 Shape = Sequence[int]
 Kernels = list[Kernel] | None
 
 
-def _relu(shape: Shape, /) -> Kernels:
-    return [Rectifier(shape)]
+def _leaky_relu(shape: Shape, /, negative_slope: Any = 0.01) -> Kernels:
+    is_rising = type(negative_slope) is float and 0 < negative_slope < 1
+    return [LeakyRectifier(shape, negative_slope)] if is_rising else None
 
 
-def _max_pool(shape: Shape, /, kernel_size: Any, stride: Any = None, padding: Any = 0) -> Kernels:
+def _pool(
+    kind: type[Pooling], shape: Shape, /, kernel_size: Any, stride: Any = None, padding: Any = 0
+) -> Kernels:
     window = _pair(kernel_size)
     if len(shape) != 4 or not window or min(window) < 1 or prod(window) == 1:
         return None
     is_plain = _pair(padding) == (0, 0) and (stride is None or _pair(stride) == window)
-    return [MaxPooling(shape, window)] if is_plain else None
+    return [kind(shape, window)] if is_plain else None
+
+
+def _adaptive_pool(shape: Shape, /, output_size: Any) -> Kernels:
+    sides = _pair(output_size)
+    if len(shape) != 4 or not sides or min(sides) < 1 or shape[2] % sides[0] or shape[3] % sides[1]:
+        return None
+    return _pool(AveragePooling, shape, (shape[2] // sides[0], shape[3] // sides[1]))
 
 
 def _dropout(shape: Shape, /, p: Any = 0.5, *, training: Any = True) -> Kernels:
@@ -61,16 +74,20 @@ def _pair(value: Any) -> tuple[int, ...]:
 
 
 def _convolution_layer(layer: nn.Conv2D, shape: Shape) -> Kernels:
-    weight = layer.weight
-    padding, stride = _pair(layer._updated_padding), _pair(layer._stride)
+    weight, stride = layer.weight, _pair(layer._stride)
     is_plain = (
         (layer._data_format, layer._padding_mode, layer._groups) == ("NCHW", "zeros", 1)
         and _pair(layer._dilation) == (1, 1)
-        and layer._padding_algorithm == "EXPLICIT"
-        and padding
-        and min(padding) >= 0
+        and stride
     )
     if not (is_plain and len(shape) == 4 and is_shareable(weight) and weight.shape[1] == shape[1]):
+        return None
+    padding = _pair(layer._updated_padding)
+    if layer._padding_algorithm == "SAME":
+        axes = zip(shape[2:], weight.shape[2:], stride, strict=True)
+        totals = [max(size - (side - 1) % step - 1, 0) for side, size, step in axes]
+        padding = _pair([total // 2 for total in totals if total % 2 == 0])  # Only even padding.
+    if not padding or min(padding) < 0:
         return None
     return _with_bias(Convolution(shape, weight, padding, stride), layer.bias)
 
@@ -111,11 +128,29 @@ def _norm_layer(layer: nn.Layer, shape: Shape) -> Kernels:
     return [Normalisation(shape, layer)]
 
 
-def _pool_layer(layer: nn.MaxPool2D, shape: Shape) -> Kernels:
+def _max_pool_layer(layer: nn.MaxPool2D, shape: Shape) -> Kernels:
     special = layer.ceil_mode or layer.return_mask or _pair(getattr(layer, "dilation", 1)) != (1, 1)
     if special or layer.data_format != "NCHW":
         return None
-    return _max_pool(shape, layer.ksize, layer.stride, layer.padding)
+    return _pool(MaxPooling, shape, layer.ksize, layer.stride, layer.padding)
+
+
+def _average_pool_layer(layer: nn.AvgPool2D, shape: Shape) -> Kernels:
+    if layer.ceil_mode or layer.divisor is not None or layer.data_format != "NCHW":
+        return None
+    return _pool(AveragePooling, shape, layer.ksize, layer.stride, layer.padding)
+
+
+def _adaptive_pool_layer(layer: nn.AdaptiveAvgPool2D, shape: Shape) -> Kernels:
+    return _adaptive_pool(shape, layer._output_size) if layer._data_format == "NCHW" else None
+
+
+def _relu_layer(layer: nn.ReLU, shape: Shape) -> Kernels:
+    return None if vars(layer).get("_inplace") else [Rectifier(shape)]
+
+
+def _leaky_relu_layer(layer: nn.LeakyReLU, shape: Shape) -> Kernels:
+    return None if vars(layer).get("_inplace") else _leaky_relu(shape, layer._negative_slope)
 
 
 def _dropout_layer(layer: nn.Dropout, shape: Shape) -> Kernels:
@@ -125,8 +160,13 @@ def _dropout_layer(layer: nn.Dropout, shape: Shape) -> Kernels:
 
 
 FUNCTIONS: dict[Callable, Callable[..., Kernels]] = {
-    F.relu: _relu,
-    F.max_pool2d: _max_pool,
+    F.relu: lambda shape, /: [Rectifier(shape)],
+    F.leaky_relu: _leaky_relu,
+    F.sigmoid: lambda shape, /: [Logistic(shape)],
+    F.tanh: lambda shape, /: [HyperbolicTangent(shape)],
+    F.max_pool2d: partial(_pool, MaxPooling),
+    F.avg_pool2d: partial(_pool, AveragePooling),
+    F.adaptive_avg_pool2d: _adaptive_pool,
     F.dropout: _dropout,
     paddle.flatten: _flatten,
     paddle.reshape: _reshape,
@@ -138,8 +178,13 @@ LAYERS: dict[type, Callable[[Any, Shape], Kernels]] = {
     nn.BatchNorm: _norm_layer,
     nn.BatchNorm1D: _norm_layer,
     nn.BatchNorm2D: _norm_layer,
-    nn.MaxPool2D: _pool_layer,
+    nn.MaxPool2D: _max_pool_layer,
+    nn.AvgPool2D: _average_pool_layer,
+    nn.AdaptiveAvgPool2D: _adaptive_pool_layer,
     nn.Dropout: _dropout_layer,
-    nn.ReLU: lambda layer, shape: None if vars(layer).get("_inplace") else _relu(shape),
+    nn.ReLU: _relu_layer,
+    nn.LeakyReLU: _leaky_relu_layer,
+    nn.Sigmoid: lambda layer, shape: [Logistic(shape)],
+    nn.Tanh: lambda layer, shape: [HyperbolicTangent(shape)],
     nn.Flatten: lambda layer, shape: _flatten(shape, layer.start_axis, layer.stop_axis),
 }

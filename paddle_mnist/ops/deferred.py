@@ -18,8 +18,9 @@ from paddle_mnist.ops.convolution import Convolution
 from paddle_mnist.ops.coverage import FUNCTIONS, LAYERS, Kernels
 from paddle_mnist.ops.kernel import Kernel
 from paddle_mnist.ops.memory import is_shareable
+from paddle_mnist.ops.pooling import Pooling
 from paddle_mnist.ops.rewriting import rewritten
-from paddle_mnist.ops.simple import Flattening, MaxPooling, Product, RandomMask
+from paddle_mnist.ops.simple import Flattening, Product, RandomMask
 
 TINY_PRODUCT = 1_000_000  # Multiply-adds. Paddle is done with these before a kernel has begun.
 MANY_WEIGHTS = 200_000  # Threads do better to split so many than to each read them all.
@@ -137,4 +138,4 @@ def _starts_a_chain(kernel: Kernel, so_far: Deferred) -> bool:
 def _beats_paddle(kernel: Kernel) -> bool:
     if isinstance(kernel, Product):
         return kernel.cost >= TINY_PRODUCT
-    return isinstance(kernel, Convolution | MaxPooling | RandomMask)
+    return isinstance(kernel, Convolution | Pooling | RandomMask)

@@ -11,10 +11,12 @@ import paddle
 from paddle import Tensor
 from paddle.nn import functional as F
 
+from paddle_mnist.ops.activations import HyperbolicTangent, LeakyRectifier, Logistic, Rectifier
 from paddle_mnist.ops.channels import Bias, Normalisation
 from paddle_mnist.ops.convolution import Convolution
 from paddle_mnist.ops.kernel import Kernel
-from paddle_mnist.ops.simple import Flattening, MaxPooling, Product, RandomMask, Rectifier
+from paddle_mnist.ops.pooling import AveragePooling, MaxPooling
+from paddle_mnist.ops.simple import Flattening, Product, RandomMask
 
 
 def differentiable_gradients(kernels: Sequence[Kernel], x: Tensor, gradient: Tensor) -> list:
@@ -39,12 +41,22 @@ def _forward(kernel: Kernel, x: Tensor) -> tuple[Tensor, Callable]:
             return x + _along_channels(bias, x), lambda g: (g, _per_channel(g))
         case Rectifier():
             return _masked(x, (x > 0).astype("float32"))
+        case LeakyRectifier(leak=leak):
+            return _masked(x, (x > 0).astype("float32") * (1 - leak) + leak)
+        case Logistic():
+            y = F.sigmoid(x)
+            return y, lambda g: (g * y * (1 - y),)
+        case HyperbolicTangent():
+            y = paddle.tanh(x)
+            return y, lambda g: (g * (1 - y * y),)
         case RandomMask(mask=mask):
             return _masked(x, paddle.to_tensor(np.moveaxis(mask, (-2, -1), (0, 1)).copy()))
         case Flattening():
             return x.reshape(kernel.shape), lambda g: (g.reshape(x.shape),)
         case MaxPooling():
             return _pooled(kernel, x)
+        case AveragePooling():
+            return _averaged(kernel, x)
         case Convolution():
             return _convolved(kernel, x)
         case Normalisation():
@@ -75,6 +87,14 @@ def _pooled(kernel: MaxPooling, x: Tensor) -> tuple[Tensor, Callable]:
         return (spread.reshape(x.shape),)
 
     return paddle.take_along_axis(flat, winners, 2).reshape(kernel.shape), backward
+
+
+def _averaged(kernel: AveragePooling, x: Tensor) -> tuple[Tensor, Callable]:
+    down, across = (  # Each is [outputs, inputs] along one side.
+        paddle.to_tensor((np.arange(side) // size == np.c_[:count]) / np.float32(size))
+        for side, size, count in zip(x.shape[2:], kernel.window, kernel.shape[2:], strict=True)
+    )
+    return down @ x @ across.t(), lambda g: (down.t() @ g @ across,)
 
 
 def _convolved(kernel: Convolution, x: Tensor) -> tuple[Tensor, Callable]:

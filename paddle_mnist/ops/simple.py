@@ -37,16 +37,6 @@ class Product(Kernel):
         return multiply(x, self.weight), backward
 
 
-class Rectifier(Kernel):
-    """ReLU."""
-
-    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
-        passed = x > 0 if share.learns else True
-        # numpy compares with a row several times faster than with a single number.
-        np.maximum(x, np.zeros(x.shape[x.ndim // 2 :], np.float32), out=x)
-        return x, lambda gradient: (np.multiply(gradient, passed, out=gradient),)
-
-
 class RandomMask(Kernel):
     """Dropout."""
 
@@ -74,44 +64,3 @@ class Flattening(Kernel):
         rows = np.empty((x.shape[2], self.shape[1]), np.float32)
         to_paddle_order(x, rows)
         return rows, lambda gradient: (from_paddle_order(gradient.reshape(-1, *self.picture)),)
-
-
-class MaxPooling(Kernel):
-    """Windows that neither overlap nor leave gaps. As in Paddle, the first of equals wins."""
-
-    def __init__(self, shape: Sequence[int], window: Sequence[int]) -> None:
-        super().__init__([*shape[:2], shape[2] // window[0], shape[3] // window[1]])
-        self.window = window
-        self.cost *= prod(window)
-        rows, columns = window
-        height, width = self.shape[2] * rows, self.shape[3] * columns
-        self.places = [  # Each is one place in all the windows.
-            np.s_[row:height:rows, column:width:columns]
-            for row in range(rows)
-            for column in range(columns)
-        ]
-        self.leaves_a_rim = (height, width) != (shape[2], shape[3])
-
-    def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
-        shape = x.shape
-        first, second, *others = rivals = [x[place] for place in self.places]
-        best = np.maximum(first, second)
-        for other in others:
-            np.maximum(best, other, out=best)
-        wins = []
-        if share.learns:
-            unclaimed = np.ones(best.shape, bool)
-            for rival in rivals[:-1]:
-                won = rival == best
-                won &= unclaimed
-                unclaimed ^= won
-                wins.append(won)
-            wins.append(unclaimed)
-
-        def backward(gradient: np.ndarray) -> tuple:
-            spread = (np.zeros if self.leaves_a_rim else np.empty)(shape, np.float32)
-            for place, won in zip(self.places, wins, strict=True):
-                np.multiply(gradient, won, out=spread[place])
-            return (spread,)
-
-        return best, backward
