@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,10 +26,14 @@ def commands(rounds: int) -> None:
         ours("--model", "fast", keep=folder / "run")
         shutil.copy(ROOT / "img.png", folder)
         forms.write_pictures(folder / "pictures", import_data("mnist").any_half[:1000])
+        with_onnx = ["infer img.png --checkpoint onnx"] if find_spec("paddle2onnx") else []
+        if with_onnx:
+            run_python(ROOT / "tools/export.py", "--format=onnx", "--output=onnx", folder=folder)
         header("command", "seconds", "peak MB")
         for line in (
             "train --help",
             "infer img.png",
+            *with_onnx,
             "infer pictures",
             "infer pictures --checkpoint run",
             "eval --checkpoint run",

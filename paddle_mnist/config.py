@@ -64,6 +64,7 @@ class Config(Strict):
     validation_size: NonNegativeInt | None = None
     scaling: Annotated[Scaling, AnyCase] = "unit"
     augment: Augment = Augment()
+    test_both_ways: bool = False
     real_share: Annotated[float, Field(ge=0, le=1)] = 0.5
 
     loss: Annotated[Literal["cross_entropy", "squared_error", "ctc"], AnyCase] = "cross_entropy"

@@ -54,6 +54,10 @@ def test_compare_names_and_shows_only_what_differs(small):
         *("fast, muon", "softmax, sgd", "softmax, adam")
     ]
     assert "fast" in call("compare", "output/small-*").stdout
+    Path("output/small-unfinished/config.yaml").touch()
+    by_the_shell = call("compare", *Path("output").glob("small-*"))
+    assert "fast" in by_the_shell.stdout and "small-unfinished" in by_the_shell.stderr
+    assert "not a finished run" in call("compare", "output/small-unfinished").stderr
     assert "No finished run matches" in call("compare", "output/big-*").stderr
 
 

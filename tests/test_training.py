@@ -244,6 +244,19 @@ def test_only_products_are_flipped(kind, flips, small):
     assert np.array_equal(*map(weights, runs)) != flips
 
 
+@pytest.mark.parametrize("kind", ["handwriting", "product"])
+def test_only_products_are_tested_both_ways(kind, small):
+    run = trained(small, model="softmax", kind=kind, test_both_ways=True)
+    data, state = np.load(small), paddle.load(str(run.path / "model.pdparams"))
+    images = data["x_test"] / 255
+    if kind == "product":  # The model is linear, so the mean of its scores is that of the mean.
+        images = (images + images[:, :, ::-1]) / 2
+    weight, bias = (each.numpy() for each in state.values())
+    answers = (images.reshape(len(images), -1) @ weight + bias).argmax(axis=1)
+    expected = pytest.approx((answers == data["y_test"]).mean())
+    assert run.test_accuracy == expected and pm.load(run.path).evaluate().accuracy == expected
+
+
 @pytest.mark.parametrize("shape", [(20, 90), (90, 20)])
 def test_muon_evens_out_the_singular_values(shape):
     matrix = np.random.default_rng(0).normal(size=shape).astype("float32")

@@ -37,6 +37,7 @@ class ModelInfo(Stored):
     style: SampleStyle | None = None  # How its samples look. The first release did not record it.
     parameters: int
     temperature: PositiveFloat = 1.0
+    both_ways: bool = False  # Whether a picture and its mirror image answer together.
     dataset: str | None = "mnist"  # Where its test samples are. None if they came from Python.
     data_checksum: str = ""
     versions: dict[str, str] = {}
@@ -70,6 +71,12 @@ class Predictor:
 
     def outputs(self, images: np.ndarray) -> np.ndarray:
         """The network's raw outputs."""
+        outputs = self._in_steps(images)
+        if self.info.both_ways:
+            outputs = (outputs + self._in_steps(images[:, :, ::-1].copy())) / 2
+        return outputs
+
+    def _in_steps(self, images: np.ndarray) -> np.ndarray:
         step = max(1, PIXELS_AT_ONCE // images[0].size)
         with one_at_a_time:
             starts = range(0, len(images), step)

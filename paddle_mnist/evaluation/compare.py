@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from glob import glob, has_magic
 from html import escape
+from itertools import filterfalse
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -166,19 +167,26 @@ class Comparison:
 
 def expand_runs(patterns: Iterable[str | Path]) -> list[Path]:
     """The folders that are named. `*` is expanded here, since Windows' shells leave it alone."""
-    folders = []
+    folders, left_out = [], []
     for pattern in (Path(each).expanduser() for each in patterns):
         if pattern.exists() or not has_magic(str(pattern)):
-            folders.append(pattern)
+            # Other shells have expanded it already, and brought the unfinished runs along.
+            is_unfinished = (pattern / CONFIG_FILE).exists() and not _has_ended(pattern)
+            (left_out if is_unfinished else folders).append(pattern)
             continue
         found = [Path(each) for each in sorted(glob(str(pattern)), key=natural_key)]  # noqa: PTH207
-        runs = [path for path in found if is_finished_run(path) or (path / DIVERGED_FILE).exists()]
-        if not runs:
+        if not any(map(_has_ended, found)):
             raise UserError(f"No finished run matches {pattern}.")
-        if others := [path.name for path in found if path not in runs]:
-            log.info(f"Left out, since they are not finished runs: {', '.join(others)}")
-        folders += runs
-    return folders
+        folders += filter(_has_ended, found)
+        left_out += filterfalse(_has_ended, found)
+    if folders and left_out:
+        names = ", ".join(path.name for path in left_out)
+        log.info(f"Left out, since they are not finished runs: {names}")
+    return folders or left_out
+
+
+def _has_ended(folder: Path) -> bool:
+    return is_finished_run(folder) or (folder / DIVERGED_FILE).exists()
 
 
 def setting_label(key: str, value: Any) -> str:

@@ -150,6 +150,7 @@ class Setup:
         if config.from_python.keys() & {"dataset", "test_dataset"}:
             info.dataset = None
         info.data_checksum = self.checksum
+        info.both_ways = config.test_both_ways and data.kind == "product"
         info.versions = {
             "paddle_mnist": __version__,
             "paddle": paddle.__version__,

@@ -187,7 +187,8 @@ class VisualDLLog(BetweenSteps):
         seen: list[np.ndarray] = []
         with watching(dense[-1:], lambda _, inputs, __: seen.append(inputs[0].numpy())):
             outputs = self.setup.model.outputs(samples.images)
-        features = np.concatenate(seen) if sum(map(len, seen)) == len(samples) else outputs
+        is_whole = sum(map(len, seen)) == len(samples) * (1 + self.setup.model.info.both_ways)
+        features = np.concatenate(seen)[: len(samples)] if is_whole else outputs
         features = features.reshape(len(samples), -1)
         liveliest = np.sort(features.var(axis=0).argsort()[-EMBEDDING_WIDTH:])
         # Names that are all numbers would be coloured as a gradient.
