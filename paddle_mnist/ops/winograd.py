@@ -8,7 +8,7 @@ product, and its gradient is the product with the transposed matrix.
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import product
-from math import ceil, prod
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ def pays(input_shape: Sequence[int], weight_shape: Sequence[int], padding: Seque
     batch, channels, height, width = input_shape
     kernel = weight_shape[2:]
     return (
-        (channels >= 8 or channels * prod(kernel) >= 100)  # as in LeNet's second convolution
+        channels >= 8
         and tuple(kernel) != (height, width)
         and height * width * batch >= 256
         and max(kernel) <= len(POINTS)
