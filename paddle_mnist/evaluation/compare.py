@@ -167,7 +167,8 @@ class Comparison:
 
 def expand_runs(patterns: Iterable[str | Path]) -> list[Path]:
     """The folders that are named. `*` is expanded here, since Windows' shells leave it alone."""
-    folders, left_out = [], []
+    folders: list[Path] = []
+    left_out: list[Path] = []
     for pattern in (Path(each).expanduser() for each in patterns):
         if pattern.exists() or not has_magic(str(pattern)):
             # Other shells have expanded it already, and brought the unfinished runs along.
