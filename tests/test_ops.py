@@ -9,6 +9,7 @@ from ops_support import compare, however_small_the_job, noise, quick, score
 from paddle import nn
 from paddle.regularizer import L1Decay, L2Decay
 
+from paddle_mnist.ops import threads
 from paddle_mnist.ops.accelerate import accelerated
 from paddle_mnist.ops.in_place import CpuAdam, CpuSGD, updates_exactly
 
@@ -311,3 +312,10 @@ def test_other_parameters_are_left_to_paddles_optimizers():
 
     assert not updates_exactly(nn.Linear(2, 2, paddle.ParamAttr(regularizer=Own(1.0))).parameters())
     assert not updates_exactly([paddle.create_parameter([2], "float64")])
+
+
+@pytest.mark.parametrize("handovers", [0.5, 1.9, 2.1, 3.3, 5.9, 6.1, 50, 1000])
+def test_work_is_cut_into_the_quickest_number_of_parts(handovers, monkeypatch):
+    monkeypatch.setattr(threads, "core_count", lambda: 16)
+    quickest = min(range(1, 17), key=lambda parts: handovers / parts + parts - 1)
+    assert len(threads.even_parts(100, handovers * threads.HANDOVER_COST)) == quickest

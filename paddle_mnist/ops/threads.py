@@ -47,9 +47,9 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
 def even_parts(length: int, cost: float) -> list[slice]:
     """Even parts of `range(length)`: one per core, or fewer if `cost` multiply-adds is little.
 
-    Handovers take turns, so n parts take cost / n + n × HANDOVER_COST, which is least at the root.
+    Handovers take turns, so n parts take cost / n + (n - 1) × HANDOVER_COST. This n is the best.
     """
-    parts = min(core_count(), length, int(sqrt(cost / HANDOVER_COST)))
+    parts = min(core_count(), length, round(sqrt(cost / HANDOVER_COST + 1 / 4)))
     if parts < 2:
         return [slice(0, length)]
     return [slice(*ends) for ends in pairwise(length * i // parts for i in range(parts + 1))]
