@@ -29,7 +29,7 @@ class ObjectRecogniser(Recogniser[tuple[np.ndarray, Place]]):
             return []
         samples = np.stack([sample for sample, _ in found])
         rows = self.model.probabilities(samples)
-        if self.model.info.kind == "product":
+        if self.model.info.kind == "product" and not self.model.info.both_ways:
             # Fashion-MNIST's shoes all point left, and a photo's may not. A network is surer of
             # the way round that it knows, so that view counts for more.
             both = np.stack([rows, self.model.probabilities(samples[:, :, ::-1].copy())])
