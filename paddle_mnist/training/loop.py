@@ -45,7 +45,7 @@ def train_with_loop(
             optimizer.clear_grad(set_to_zero=False)  # Or the next ones would add to these.
 
             metric.update(outputs.numpy(), labels.numpy())
-            logs = metric.logs() | {"step": step, "batch_size": len(labels)}
+            logs = metric.logs() | {"step": step, "batch_size": labels.shape[0]}
             listeners.on_batch_end("train", step, logs)  # They move the learning rate on, and log.
         listeners.on_epoch_end(epoch, logs)
 
@@ -69,7 +69,7 @@ def validate(
     for step, (images, labels) in enumerate(loader):
         listeners.on_batch_begin("eval", step, logs)
         metric.update(network(images).numpy(), labels.numpy())
-        logs = metric.logs() | {"step": step, "batch_size": len(labels)}
+        logs = metric.logs() | {"step": step, "batch_size": labels.shape[0]}
         listeners.on_batch_end("eval", step, logs)
     listeners.on_end("eval", logs)
     return metric.logs()
