@@ -57,3 +57,30 @@ class OneOutput(nn.Layer):
 
     def forward(self, x):
         return self.fc(x)
+
+
+class Squeezes(Plain):
+    def forward(self, x):
+        return super().forward(x).reshape([-1, 10, 1, 1]).squeeze()
+
+
+class SqueezesEarly(Plain):
+    def forward(self, x):
+        return super().forward(x.squeeze().unsqueeze(1))
+
+
+class Warps(Plain):
+    """A spatial transformer that learns next to nothing."""
+
+    def __init__(self):
+        super().__init__()
+        self.change = self.create_parameter([2, 3], default_initializer=nn.initializer.Constant())
+
+    def forward(self, x):
+        turn = (paddle.eye(2, 3) + 1e-4 * self.change).expand([x.shape[0], 2, 3])
+        return super().forward(F.grid_sample(x, F.affine_grid(turn, x.shape)))
+
+
+class FixedBatch(Plain):
+    def forward(self, x):
+        return super().forward(x.reshape([64, 1, 28, -1]))

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image, TiffImagePlugin
@@ -31,6 +32,13 @@ def test_every_page_is_read(format):
     assert [reading.text for reading in pm.read_all(document(format))] == TEXTS
     with pytest.raises(pm.UserError, match="has 3 pages"):
         pm.read("成绩.scan")
+
+
+def test_a_colour_array_is_one_picture_and_a_stack_is_several():
+    pages = np.stack([on_paper(write(text)) for text in ("12", "34")])
+    assert [reading.text for reading in pm.read_all(pages[0])] == ["12"]
+    for stack in (pages, pages[..., 0]):
+        assert [reading.text for reading in pm.read_all(stack)] == ["12", "34"]
 
 
 def test_a_pdf_counts_as_200_dpi_and_is_drawn_no_larger_than_needed():

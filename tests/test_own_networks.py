@@ -39,6 +39,8 @@ def call(*arguments):
         ("ProbabilitiesOutsideTraining", "softmax", "loop"),
         ("MayGetLabel", "None for its label", "fit"),
         ("MustGetLabel", "item 1", "loop"),
+        ("Squeezes", "lone picture", "loop"),
+        ("SqueezesEarly", "lone picture", "fit"),
     ],
 )
 def test_each_style_trains_as_its_plain_form_does(name, note, engine, small):
@@ -48,6 +50,7 @@ def test_each_style_trains_as_its_plain_form_does(name, note, engine, small):
     assert_same_weights(plain.path, styled.path, tolerance=2e-3)
     assert plain.metrics["adaptations"] == [] and note in " ".join(styled.metrics["adaptations"])
     assert pm.load(styled.path).evaluate().accuracy == styled.test_accuracy > 0.6
+    assert pm.load(styled.path).read(ROOT / "img.png").text == plain.read(ROOT / "img.png").text
     weights = paddle.load(str(styled.path / "model.pdparams"))
     assert getattr(student, name)().set_state_dict(weights) == ([], [])
 
@@ -57,6 +60,13 @@ def test_a_convolution_before_any_activation_is_saved_as_a_program(activation, s
     layers = nn.Conv2D(1, 4, 5, 3), getattr(nn, activation)(), nn.Flatten(), nn.Linear(256, 10)
     run = pm.train(nn.Sequential(*layers), dataset=small, **TINY)
     assert pm.load(run.path).evaluate().accuracy == run.test_accuracy
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_spatial_transformer_learns_its_warp(engine, small):
+    run = pm.train(student.Warps(), dataset=small, steps=60, lr=0.02, engine=engine)
+    assert abs(run.network.change.numpy()).max() > 0.01
+    assert pm.load(run.path).evaluate().accuracy == run.test_accuracy > 0.6
 
 
 def test_one_output_is_regression(small):
@@ -149,6 +159,7 @@ def test_a_network_that_paddle_cannot_save_as_a_program_still_trains(engine, sma
     [
         (lambda: student.Plain(7), r"returns shape \[5, 7\]"),
         (lambda: nn.Linear(500, 10), "fails on pictures"),
+        (lambda: student.FixedBatch(), "only on batches of 64"),
         (lambda: nn.Flatten(), "no weights"),
         (lambda: student.Plain, "such as MyNet"),
         (lambda: "MyNet.py:Plane", "Did you mean 'Plain'"),

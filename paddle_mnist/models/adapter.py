@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 TRIED = 5  # Pictures. A prime, so that no wrong reshape comes out even.
 OTHER_SIDES = (32, 64, 224)  # Of LeNet-5's and CIFAR's pictures, and of ImageNet's.
+USUAL_BATCHES = (8, 10, 16, 20, 32, 50, 64, 100, 128, 200, 256, 512)
 SMALLEST_PROBABILITY = 1e-30  # Its logarithm is still a number.
 Layout = Literal["picture", "flat", "rows", "colour", "channels_last"]
 LAYOUTS: dict[Layout, str] = {
@@ -45,6 +46,8 @@ class Fitting:
     item: int | str | None = None  # which of several results holds the scores
     outputs: int | None = None  # Only the first so many are used.
     softmax_when: tuple[bool, ...] = ()  # the values of `training` for which it ends in one
+    needs_company: bool = False  # It fails on a lone picture, as after a bare `squeeze()`.
+    warps: bool = False  # Paddle's `grid_sample` crashes unless its pictures take a gradient.
 
     def notes(self) -> list[str]:
         notes = {
@@ -54,6 +57,8 @@ class Fitting:
             f"the scores are item {self.item!r} of its result": self.item is not None,
             f"only the first {self.outputs} outputs are used": self.outputs,
             "its final softmax is undone, since the loss applies one": self.softmax_when,
+            "a lone picture is given twice": self.needs_company,
+            "the pictures take a gradient, which `grid_sample` needs": self.warps,
         }
         return [note for note, applies in notes.items() if applies]
 
@@ -64,6 +69,12 @@ class Adapter(nn.Layer):
         self.network, self.fitting = network, fitting
 
     def forward(self, images: Tensor) -> Tensor:
+        # A saved program cannot tell beforehand whether a picture will come alone.
+        if self.fitting.needs_company and (not paddle.in_dynamic_mode() or images.shape[0] == 1):
+            return self._scores(paddle.concat([images, images[:1]]))[:-1]
+        return self._scores(images)
+
+    def _scores(self, images: Tensor) -> Tensor:
         scores = self.call(images)
         if self.fitting.item is not None:
             scores = scores[self.fitting.item]
@@ -77,6 +88,9 @@ class Adapter(nn.Layer):
     def call(self, images: Tensor) -> Any:
         """What the network itself returns."""
         fitting, x = self.fitting, images
+        if fitting.warps and self.network.training:
+            x = x.detach()
+            x.stop_gradient = False
         if fitting.side:
             x = F.interpolate(x, [fitting.side, fitting.side], mode="bilinear")
         if fitting.layout == "flat":
@@ -96,8 +110,7 @@ def adapt(network: nn.Layer, classes: int, size: tuple[int, int]) -> nn.Layer:
     """The network itself if it has the expected form, or else an Adapter around it."""
     trial = copy_of(network)  # Trying it in training mode would move its running statistics.
     trial.eval()
-    pictures = np.random.default_rng(0).random((TRIED, 1, *size), np.float32)
-    images, failures = paddle.to_tensor(pictures), []
+    images, failures = _noise(TRIED, size), []
     with paddle.no_grad(), without_paddle_warnings():
         for fitting in _ways_to_call(network):
             try:
@@ -107,12 +120,11 @@ def adapt(network: nn.Layer, classes: int, size: tuple[int, int]) -> nn.Layer:
                 continue
             found = _with_scores(fitting, result, classes)
             if isinstance(found, Fitting):
-                found = replace(found, softmax_when=_softmax_modes(trial, found, images))
-                _warn_of_chance(Adapter(trial, found), images)
+                found = _with_habits(trial, found, images)
                 is_plain = found == Fitting() and result.ndim == 2
                 return network if is_plain else Adapter(network, found)
             failures.insert(0, found)
-    raise UserError(f"The network {failures[0]}")
+        raise UserError(f"The network {_fixed_batch(trial, size, classes) or failures[0]}")
 
 
 def are_probabilities(rows: np.ndarray) -> bool:
@@ -154,8 +166,54 @@ def _with_scores(fitting: Fitting, result: Any, classes: int) -> Fitting | str:
     )
 
 
+def _with_habits(trial: nn.Layer, fitting: Fitting, images: Tensor) -> Fitting:
+    """The fitting with all else that a network shows once it runs."""
+    adapted = Adapter(trial, fitting)
+    _warn_of_chance(adapted, images)
+    with paddle.set_grad_enabled(True):
+        scores = adapted(images)
+    return replace(
+        fitting,
+        warps="GridSampleGradNode" in _backward_steps(scores),
+        needs_company=_shape_of(adapted, images[:1]) != [1, scores.shape[1]],
+        softmax_when=_softmax_modes(trial, fitting, images),
+    )
+
+
+def _fixed_batch(trial: nn.Layer, size: tuple[int, int], classes: int) -> str | None:
+    """What to say if a batch size is written into the network."""
+    ways = [Adapter(trial, fitting) for fitting in _ways_to_call(trial) if not fitting.side]
+    for batch in USUAL_BATCHES:
+        if any(_shape_of(way, _noise(batch, size)) == [batch, classes] for way in ways):
+            return (
+                f"works only on batches of {batch} pictures. "
+                "Where `forward` reshapes to that number, write x.shape[0] instead."
+            )
+    return None
+
+
+def _noise(count: int, size: tuple[int, int]) -> Tensor:
+    return paddle.to_tensor(np.random.default_rng(0).random((count, 1, *size), np.float32))
+
+
+def _shape_of(network: nn.Layer, images: Tensor) -> list[int]:
+    """Of the result; empty if there is none."""
+    try:
+        return network(images).shape
+    except Exception:
+        return []
+
+
+def _backward_steps(result: Tensor) -> set[str]:
+    names, waiting = {}, [result.grad_fn]
+    while waiting:
+        if (step := waiting.pop()) and step.node_ptr() not in names:
+            names[step.node_ptr()] = step.name()
+            waiting += step.next_functions
+    return set(names.values())
+
+
 def _warn_of_chance(trial: nn.Layer, images: Tensor) -> None:
-    trial.eval()
     if not np.allclose(trial(images), trial(images), atol=1e-4):
         log.warning(
             "Outside training, the network's answers change from call to call, which lowers its "

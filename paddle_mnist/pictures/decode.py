@@ -31,6 +31,7 @@ MAX_PIXELS = 120_000_000
 MAX_PAGES = 500
 WORKING_PIXELS = 1_300_000
 FINE_PIXELS = 6_000_000  # For tables, whose cells are small.
+MOST_CHANNELS = 4  # red, green, blue and alpha
 HUGE_PIXELS = 25_000_000  # Of larger pictures, only one is held whole at a time.
 BAND = 256  # rows
 SUBFILE_TYPE, IS_THUMBNAIL = 254, 1  # TIFF's tag, and its flag
@@ -246,9 +247,9 @@ def _from_array(array: np.ndarray) -> Image.Image:
     shape = array.shape
     if array.ndim > 2:
         array = array.squeeze()
-    if array.ndim == 3 and array.shape[0] <= 4 < array.shape[2]:  # Paddle puts channels first.
-        array = array.transpose(1, 2, 0)
-    is_picture = array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)
+    if array.ndim == 3 and array.shape[0] <= MOST_CHANNELS < array.shape[2]:
+        array = array.transpose(1, 2, 0)  # Paddle puts channels first.
+    is_picture = array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= MOST_CHANNELS)
     if not is_picture or not array.size or array.dtype.kind not in "buif":
         raise UserError(
             f"An array of {array.dtype} with shape {shape} is not a picture. "

@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, cast
 
 from paddle_mnist.errors import UserError
 from paddle_mnist.pictures import Picture
-from paddle_mnist.pictures.decode import FINE_PIXELS, Photo, count_pages, decode, name_of, path_of
+from paddle_mnist.pictures.decode import (
+    FINE_PIXELS,
+    MOST_CHANNELS,
+    Photo,
+    count_pages,
+    decode,
+    name_of,
+    path_of,
+)
 from paddle_mnist.pictures.grids import Grid, find_grids
 from paddle_mnist.reading.by_glyph import GlyphRecogniser
 from paddle_mnist.reading.by_line import LineRecogniser
@@ -76,7 +84,9 @@ def recogniser_for(model: "Predictor") -> Recogniser:
 
 def _each_picture(pictures: Iterable[Picture] | Picture) -> Iterator[Picture]:
     """One picture is a list of one, unless it is a stack of arrays; a folder is its files."""
-    is_one = isinstance(pictures, Picture) and getattr(pictures, "ndim", 0) < 3
+    shape = getattr(pictures, "shape", ())
+    is_stack = len(shape) > 3 or (len(shape) == 3 and shape[2] > MOST_CHANNELS)
+    is_one = isinstance(pictures, Picture) and not is_stack
     for picture in cast(Iterable[Picture], [pictures] if is_one else pictures):
         is_folder = isinstance(picture, str | PathLike) and Path(picture).is_dir()
         yield from pictures_in(cast(str, picture)) if is_folder else [picture]
