@@ -130,6 +130,29 @@ def test_a_ring_is_no_zero(reader):
     assert read(reader, on_paper(ink)).text == "4"
 
 
+def ringed(text, size, room, start):
+    """With a ring that is so many pixels clear of the writing, and a little open."""
+    ink = write(text, size, 44)
+    x, y, width, height = box_of(ink)
+    axes = width // 2 + room, height // 2 + room
+    return on_paper(
+        cv2.ellipse(ink, (x + width // 2, y + height // 2), axes, 0, start, start + 345, 1, 2)
+    )
+
+
+@pytest.mark.parametrize("size", [(220, 140), (640, 400)])
+def test_a_ring_around_a_mark_adds_and_takes_nothing(reader, size):
+    texts = ["14", "81", "61", "43", "100", "7.5"]
+    pictures = [ringed(text, size, 22, 60 * at) for at, text in enumerate(texts)]
+    assert [reading.text for reading in read_all(reader, pictures)] == texts
+
+
+@pytest.mark.parametrize("size", [(220, 140), (640, 400)])
+def test_a_ring_that_runs_through_a_mark_makes_it_unsure(reader, size):
+    pictures = [ringed(text, size, 3, 90) for text in ("42", "87", "50", "100")]
+    assert {reading.status for reading in read_all(reader, pictures)} == {"unsure"}
+
+
 @pytest.mark.parametrize("size", [(200, 64), (640, 400)])
 def test_a_crossed_out_number_is_not_read(reader, size):
     ink = write("3624", size, 36)

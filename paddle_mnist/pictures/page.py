@@ -73,9 +73,9 @@ def _analyse(photo: Photo) -> Page:
     if panel := find_panel(pixels):
         pixels, frame = pixels[panel.window], frame._replace(origin=(panel.left, panel.top))
     sheet = find_sheet(pixels)
-    found = find_marks(ink := find_ink(pixels, sheet), sheet)
+    found, ink = find_marks(find_ink(pixels, sheet), sheet)
     if sheet is not None and not found.marks and _is_slender(sheet):
-        found = find_marks(ink := find_ink(pixels, None), None)
+        found, ink = find_marks(find_ink(pixels, None), None)
     lines = [[*line[:-1], _without_speck(line[-1], found)] for line in arrange(found.marks)]
     return Page(frame, pixels, ink, found, lines)
 

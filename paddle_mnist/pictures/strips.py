@@ -13,15 +13,17 @@ from paddle_mnist.pictures.boxes import Box, Frame, Place
 from paddle_mnist.pictures.contrast import stretched
 from paddle_mnist.pictures.decode import Photo
 from paddle_mnist.pictures.filters import ROOMY, block, disc, paper_colour, resized, scaled, waist
-from paddle_mnist.pictures.ink import dark_on_light
-from paddle_mnist.pictures.marks import merged
+from paddle_mnist.pictures.ink import Levels, dark_on_light
+from paddle_mnist.pictures.marks import connect, merged
 from paddle_mnist.pictures.page import Page
+from paddle_mnist.pictures.rings import free_rings, is_tangled
 from paddle_mnist.pictures.words import Word
 
 ROWS = 80  # Strips are kept at twice the reader's height, so that other views of them stay sharp.
 FILLED = 0.72  # A word takes this share of its strip's height, which leaves room for a comma.
 MARGIN = 0.25  # of the strip's height, to the left and right of a word
 LONGEST = 100  # times the height. Anything longer is squeezed, which bounds the work.
+LONGEST_RINGED = 2.5  # times the height. No one circles a longer number.
 FEWEST_ROWS = 8  # Nothing lower can be read.
 NARROWEST = 0.25  # of the height. A narrower picture is a column, or a bare 1.
 THINNEST = 0.035  # of the height. Finer strokes are widened, or shrinking would wipe them out.
@@ -52,6 +54,7 @@ class Strip:
     to_page: np.ndarray  # the 2×3 map from `pixels` to the page
     frame: Frame
     word: Word | None = None  # None if the strip is the whole picture
+    is_doubted: bool = False  # The ink itself speaks against any reading.
 
     def seen(self, height: int, view: View = AS_IT_IS) -> np.ndarray:
         """uint8 [height, any width], light on black."""
@@ -107,7 +110,18 @@ def whole_strip(photo: Photo) -> Strip:
     rows, columns = photo.pixels.shape[:2]
     pixels = scaled(photo.pixels, ROWS / rows) if rows > ROWS else photo.pixels
     to_page = np.array([[columns / pixels.shape[1], 0, 0], [0, rows / len(pixels), 0]])
-    return Strip(dark_on_light(pixels), to_page, photo.frame)
+    pixels, is_doubted = _without_ring(dark_on_light(pixels))
+    return Strip(pixels, to_page, photo.frame, None, is_doubted)
+
+
+def _without_ring(pixels: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The pixels less any ring around the writing, and whether one would not come off."""
+    if pixels.shape[1] > LONGEST_RINGED * len(pixels):
+        return pixels, False
+    found = connect(stretched(pixels), Levels(paper=0, grain=0, pen=255))
+    if (rings := free_rings(found)) is not None:
+        pixels = cv2.inpaint(pixels, rings.view(np.uint8), 2, cv2.INPAINT_TELEA)
+    return pixels, is_tangled(found)
 
 
 def word_strip(page: Page, word: Word) -> Strip:
@@ -132,7 +146,9 @@ def word_strip(page: Page, word: Word) -> Strip:
     warp = np.column_stack([turn, to_strip @ (around.left, around.top, 1)])
     size = math.ceil(scale * (right - left + 2 * MARGIN * height)), math.ceil(scale * height)
     pixels = cv2.warpAffine(near, warp, size, borderValue=paper_colour(near))
-    return Strip(pixels, cv2.invertAffineTransform(to_strip), page.frame, word)
+    pixels, is_ringed = _without_ring(pixels)
+    is_doubted = word.is_doubted or is_ringed
+    return Strip(pixels, cv2.invertAffineTransform(to_strip), page.frame, word, is_doubted)
 
 
 def shows_writing(seen: np.ndarray) -> bool:

@@ -89,7 +89,7 @@ def _decide(strip: Strip, looks: list[Look], names: tuple[str, ...]) -> Field:
     ]
     guess, text, look = max(spellings, key=lambda each: (each[2] is first, each[0].probability))
     confidence = min(votes[value], 1)
-    if strip.word and strip.word.is_doubted:
+    if strip.is_doubted:
         confidence = min(confidence, DOUBTED)
     if not text and shows_writing(first.image):  # The network may pass over a word in silence.
         return Field(UNKNOWN, 0, strip.place, seen=[first.image])
