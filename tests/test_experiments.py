@@ -44,7 +44,7 @@ def test_compare_names_and_shows_only_what_differs(small):
     assert [list(line.get_ydata()) for line in both.lines[::2]] == curves
     assert [list(line.get_ydata()) for line in both.lines[1::2]] == validations
     with pytest.raises(pm.UserError, match="not a finished run"):
-        pm.compare(runs[0], "log")
+        pm.compare(runs[0], "output/mistyped")
     with pytest.raises(pm.UserError, match="would be lost"):
         comparison.save(runs[0].path)
 
@@ -55,7 +55,7 @@ def test_compare_names_and_shows_only_what_differs(small):
     ]
     assert "fast" in call("compare", "output/small-*").stdout
     Path("output/small-unfinished/config.yaml").touch()
-    by_the_shell = call("compare", *Path("output").glob("small-*"))
+    by_the_shell = call("compare", *Path("output").iterdir())
     assert "fast" in by_the_shell.stdout and "small-unfinished" in by_the_shell.stderr
     assert "not a finished run" in call("compare", "output/small-unfinished").stderr
     assert "No finished run matches" in call("compare", "output/big-*").stderr

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from glob import glob, has_magic
 from html import escape
-from itertools import filterfalse
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -166,24 +165,23 @@ class Comparison:
 
 
 def expand_runs(patterns: Iterable[str | Path]) -> list[Path]:
-    """The folders that are named. `*` is expanded here, since Windows' shells leave it alone."""
-    folders: list[Path] = []
-    left_out: list[Path] = []
-    for pattern in (Path(each).expanduser() for each in patterns):
-        if pattern.exists() or not has_magic(str(pattern)):
-            # Other shells have expanded it already, and brought the unfinished runs along.
-            is_unfinished = (pattern / CONFIG_FILE).exists() and not _has_ended(pattern)
-            (left_out if is_unfinished else folders).append(pattern)
-            continue
-        found = [Path(each) for each in sorted(glob(str(pattern)), key=natural_key)]  # noqa: PTH207
-        if not any(map(_has_ended, found)):
-            raise UserError(f"No finished run matches {pattern}.")
-        folders += filter(_has_ended, found)
-        left_out += filterfalse(_has_ended, found)
-    if folders and left_out:
-        names = ", ".join(path.name for path in left_out)
-        log.info(f"Left out, since they are not finished runs: {names}")
-    return folders or left_out
+    """The folders that are named, less those beside the finished runs that a `*` brings along."""
+    named = [path for each in patterns for path in _matches(Path(each).expanduser())]
+    left_out = [path for path in named if path.exists() and not _has_ended(path)]
+    if len(left_out) in (0, len(named)):
+        return named
+    names = ", ".join(path.name for path in left_out)
+    log.info(f"Left out, since they are not finished runs: {names}")
+    return [path for path in named if path not in left_out]
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """Windows' shells leave a `*` alone."""
+    if pattern.exists() or not has_magic(str(pattern)):
+        return [pattern]
+    if not (found := glob(str(pattern))):  # noqa: PTH207
+        raise UserError(f"No finished run matches {pattern}.")
+    return [Path(each) for each in sorted(found, key=natural_key)]
 
 
 def _has_ended(folder: Path) -> bool:

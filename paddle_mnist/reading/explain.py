@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from paddle_mnist.pictures import Picture
 from paddle_mnist.pictures.decode import decode
-from paddle_mnist.reading.result import SURE, Field, Item, Reading
+from paddle_mnist.reading.result import Field, Reading
 
 PHOTO_SIDE, PANEL_WIDTH, GAP, ROW, SEEN_HEIGHT = 640, 480, 16, 22, 64
 MOST_ITEMS = 100  # The panel lists no more than these; the photo shows every box.
@@ -21,10 +21,10 @@ def explain(picture: Picture, reading: Reading, class_names: Sequence[str]) -> I
     font = ImageFont.load_default(16)
     # The built-in font has Latin letters only; other classes go by their numbers.
     names = [name if name.isascii() else f"#{label}" for label, name in enumerate(class_names)]
-    photo = _boxed(picture, reading.items, names, font)
+    photo = _boxed(picture, reading.written, names, font)
     heading = Image.new("RGB", (PANEL_WIDTH, ROW), "white")
     summary = f"{reading.status}, confidence {reading.confidence:.1%}"
-    ImageDraw.Draw(heading).text((0, 0), summary, GREEN if reading.status == "ok" else ORANGE, font)
+    ImageDraw.Draw(heading).text((0, 0), summary, _colour(reading), font)
     panels, listed = [heading], 0
     for field in reading.written:
         if listed < MOST_ITEMS and field.seen:
@@ -41,19 +41,18 @@ def explain(picture: Picture, reading: Reading, class_names: Sequence[str]) -> I
     return sheet
 
 
-def _colour(confidence: float) -> str:
-    return GREEN if confidence >= SURE else ORANGE
+def _colour(read: Reading | Field) -> str:
+    return GREEN if read.status == "ok" else ORANGE
 
 
-def _boxed(picture: Picture, items: list[Item], names: list[str], font: Font) -> Image.Image:
+def _boxed(picture: Picture, fields: list[Field], names: list[str], font: Font) -> Image.Image:
     photo = decode(picture)
     scale = PHOTO_SIDE / max(photo.size)
     size = max(1, round(photo.size[0] * scale)), max(1, round(photo.size[1] * scale))
     image = Image.fromarray(photo.pixels).convert("RGB").resize(size)
     draw = ImageDraw.Draw(image)
-    for item in items:
+    for item, colour in ((item, _colour(field)) for field in fields for item in field.items):
         x, y, width, height = (side * scale for side in item.box)
-        colour = _colour(item.confidence)
         draw.rectangle((x, y, x + width, y + height), outline=colour, width=2)
         corner = x + 2, max(y - ROW + 2, 0)
         draw.text(corner, names[item.label], colour, font, stroke_width=2, stroke_fill="white")
@@ -74,5 +73,5 @@ def _panel(field: Field, names: list[str], font: Font) -> Image.Image:
             if rank and item.probabilities[label] < 0.0005:
                 break
             candidate = f"{names[label]}  ({item.probabilities[label]:.1%})"
-            draw.text(place, candidate, "grey" if rank else _colour(item.confidence), font)
+            draw.text(place, candidate, "grey" if rank else _colour(field), font)
     return panel

@@ -19,6 +19,8 @@ from paddle_mnist.reading.result import UNKNOWN, Field, Reading
 HEADINGS = ("file", "page", "table", "row", "status", "note")
 # More than 9 digits are an ID, not an amount. After a comma, three digits may be thousands.
 NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]{0,8}))(?:\.([0-9]{1,6})|,([0-9]{1,2}))?(%?)")
+# A whole number may close as "85." or "120.-" do. As text, a sum would pass it over.
+FLOURISH = re.compile(r"^(-?[0-9]+)[.,][-=]?$")
 FORMULA = re.compile(r"(?!-[0-9]+([.,][0-9]+)?%?\Z)\s*[-=+@].|[\t\r]", re.DOTALL)
 TO_CHECK, WORDS = "#FFE066", "#FFF8DC"  # Unsure cells are yellow; names and headings, pale.
 PICTURE_SIZE, PADDING = (160, 32), 3  # pixels on the screen
@@ -195,7 +197,7 @@ def _widths(rows: list[_Row]) -> list[int]:
 
 def _as_number(text: str) -> tuple[float | None, str]:
     """Its value, unless that would change what it says; and the format that shows it as written."""
-    if not (match := NUMBER.fullmatch(text)):
+    if not (match := NUMBER.fullmatch(FLOURISH.sub(r"\1", text))):
         # A number that is typed over `?` or into an empty cell must be a number.
         return None, "General" if text in ("", UNKNOWN) else "@"
     whole, decimals, percent = match[1], match[2] or match[3] or "", match[4]

@@ -90,7 +90,7 @@ def _examples(source: str) -> Examples:
     if examples is None:
         raise UserError(
             f"The reader learns from a folder or archive of pictures with a {LABELS_FILE} "
-            f"(path,label), and {source} is none."
+            f"(path,label), and there is none at {source}."
         )
     return examples
 
