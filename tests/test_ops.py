@@ -35,6 +35,15 @@ def test_convolution(channels, kernel, stride, padding, size, batch, bias):
 
 
 @quick
+@given(pairs(2, 4), pairs(1, 3), pairs(0, 3), pairs(1, 3), st.sampled_from([1, 9]), st.booleans())
+def test_dilated_and_depthwise_convolution(kernel, stride, padding, dilation, groups, is_first):
+    paddle.seed(1)
+    layer = nn.Conv2D(9, 9, kernel, stride, list(padding), dilation, groups)
+    network = nn.Sequential(layer, nn.BatchNorm2D(9))
+    assert_same(network, (5, 9, 11, 12), input_gradient=not is_first)
+
+
+@quick
 @given(pairs(1, 7), pairs(0, 3), pairs(7, 30))
 def test_convolution_in_winograd_range(kernel, padding, size):
     paddle.seed(1)
@@ -46,6 +55,7 @@ def test_convolution_in_winograd_range(kernel, padding, size):
 def test_padding_by_name(kernel, stride, size, name):
     paddle.seed(1)
     chains = compare(nn.Conv2D(2, 3, kernel, stride, name), noise((4, 2, *size)))
+    compare(nn.Conv2D(2, 3, 3, stride, name, dilation=2), noise((4, 2, *size)))
     assert chains or (name != "VALID" and (stride != (1, 1) or not kernel[0] * kernel[1] % 2))
 
 
@@ -107,6 +117,20 @@ def test_average_pooling(window, size, count):
     assert_same(nn.AdaptiveAvgPool2D(count), (4, 3, *np.multiply(window, count)), covered)
 
 
+@quick
+@given(
+    pairs(2, 4),
+    pairs(1, 4),
+    pairs(0, 1),
+    pairs(4, 11),
+    st.sampled_from([nn.MaxPool2D, nn.AvgPool2D]),
+)
+def test_pooling_with_overlaps_gaps_and_padding(window, stride, padding, size, pool):
+    shape = (4, 2, *size)
+    ties = np.random.default_rng(0).integers(-3, 0, shape).astype("float32")
+    assert_same(pool(window, stride, list(padding)), shape, values=ties)
+
+
 def with_gradient_penalty(network, x):
     (slope,) = paddle.grad(score(network(x)), x, create_graph=True)
     slope.square().sum().backward()
@@ -127,6 +151,30 @@ def test_gradients_of_the_gradients_of_activations_and_averages(activation):
     paddle.seed(1)
     layers = nn.Conv2D(2, 3, 3, bias_attr=False), activation(), nn.AvgPool2D(2)
     assert compare(nn.Sequential(*layers), noise((5, 2, 9, 8)), with_gradient_penalty) == [3]
+
+
+@pytest.mark.parametrize("pool", [nn.MaxPool2D, nn.AvgPool2D])
+@pytest.mark.parametrize("options", [{"dilation": 2}, {"groups": 3, "stride": 2, "padding": 1}])
+def test_gradients_of_gradients_agree_with_finite_differences(options, pool):
+    """Paddle has no second gradients of its own for some of these."""
+    paddle.seed(1)
+    network = nn.Sequential(nn.Conv2D(3, 3, 3, **options), pool(3, 2, 1))
+    weight, values = network[0].weight, noise((4, 3, 9, 8))
+
+    def gradients(fast):
+        x = paddle.to_tensor(values, stop_gradient=False)
+        with however_small_the_job(), accelerated(network, fast):
+            return paddle.grad(score(network(x)), [x, weight], create_graph=fast)
+
+    slopes = gradients(True)
+    for found, expected in zip(slopes, gradients(False), strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-4)
+    slopes[0].square().sum().backward()
+    start, way, penalties = weight.numpy(), 1e-4 * noise(weight.shape), []
+    for sign in (1, -1):
+        weight.set_value(start + sign * way)
+        penalties.append(np.square(gradients(False)[0].numpy(), dtype=float).sum())
+    assert 2 * (weight.grad.numpy() * way).sum() == pytest.approx(-np.diff(penalties)[0], rel=0.02)
 
 
 @quick
@@ -190,17 +238,15 @@ def test_own_layer_with_shared_and_frozen_weights():
     "layer",
     [
         lambda: nn.Conv2D(4, 4, 3, groups=2),
-        lambda: nn.Conv2D(4, 4, 3, dilation=2),
         lambda: nn.Conv2D(4, 4, 2, padding="SAME"),
         lambda: nn.Conv2D(4, 4, 3, padding=[0, 1, 2, 1]),
         lambda: nn.Conv2D(4, 4, 3, padding=1, padding_mode="reflect"),
         lambda: nn.Conv2D(9, 4, 3, data_format="NHWC"),
-        lambda: nn.MaxPool2D(3, stride=2),
-        lambda: nn.MaxPool2D(2, padding=1),
         lambda: nn.MaxPool2D(2, ceil_mode=True),
         lambda: nn.AvgPool2D(2, ceil_mode=True),
         lambda: nn.AvgPool2D(2, divisor_override=3),
-        lambda: nn.AvgPool2D(3, padding=1),
+        lambda: nn.AvgPool2D(3, padding=1, exclusive=False),
+        lambda: nn.Conv2D(4, 8, 3, groups=4),
         lambda: nn.AdaptiveAvgPool2D(2),
         lambda: nn.AdaptiveAvgPool2D([None, 3]),
         lambda: nn.Linear(9, 2),
@@ -226,6 +272,14 @@ def test_dropout_keeps_the_mean_and_follows_the_seed(shape):
     assert np.unique(y) == pytest.approx([0, 1 / 0.7])
     assert y.mean().item() == pytest.approx(1, abs=0.01)
     assert np.array_equal(x.grad, y)
+
+
+def test_dropout_2d_drops_whole_channels():
+    layer = nn.Dropout2D(0.2)
+    with however_small_the_job() as chains, accelerated(layer):
+        y = layer(paddle.ones([90, 80, 3, 4])).numpy()
+    assert chains and (y == y[:, :, :1, :1]).all()
+    assert np.unique(y) == pytest.approx([0, 1.25]) and y.mean() == pytest.approx(1, abs=0.03)
 
 
 @pytest.mark.parametrize("decay", [0.0, 0.1])

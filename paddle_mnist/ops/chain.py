@@ -108,7 +108,7 @@ def _total(parts: tuple) -> paddle.Tensor:
 
 def _first_norm_folded(kernels: Sequence[Kernel]) -> Sequence[Kernel]:
     first, *rest = kernels
-    if isinstance(first, Convolution) and first.window <= SMALL_WINDOW:
+    if isinstance(first, Convolution) and first.groups == 1 and first.window <= SMALL_WINDOW:
         biases = [kernel for kernel in rest[:1] if isinstance(kernel, Bias)]
         match rest[len(biases) :]:
             case [Normalisation(training=True) as norm, *later]:

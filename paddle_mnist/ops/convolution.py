@@ -8,7 +8,7 @@ import paddle
 
 from paddle_mnist.ops import winograd
 from paddle_mnist.ops.channels import Bias, Normalisation
-from paddle_mnist.ops.kernel import Backward, Kernel, Share
+from paddle_mnist.ops.kernel import PASS_COST, Backward, Kernel, Share
 from paddle_mnist.ops.memory import view
 
 SMALL_WINDOW = 25  # Up to so many numbers, a window is cheaper to measure than its outputs are.
@@ -18,23 +18,39 @@ class Convolution(Kernel):
     """`nn.Conv2D` without its bias, by whichever method suits the input."""
 
     def __init__(
-        self, shape: Sequence[int], weight: paddle.Tensor, padding: tuple, stride: tuple
+        self,
+        shape: Sequence[int],
+        weight: paddle.Tensor,
+        padding: tuple,
+        stride: tuple,
+        dilation: tuple,
     ) -> None:
-        outputs, _, *kernel = weight.shape
-        axes = zip(shape[2:], kernel, padding, stride, strict=True)
-        sides = [(side + 2 * rim - size) // step + 1 for side, size, rim, step in axes]
+        outputs, inputs, *kernel = weight.shape
+        spans = [(size - 1) * gap + 1 for size, gap in zip(kernel, dilation, strict=True)]
+        axes = zip(shape[2:], spans, padding, stride, strict=True)
+        sides = [(side + 2 * rim - span) // step + 1 for side, span, rim, step in axes]
         super().__init__([shape[0], outputs, *sides], weight)
-        self.picture, self.padding, self.stride = shape[1:], padding, stride
-        self.window = shape[1] * prod(kernel)
-        self.cost += prod(self.shape) * self.window
+        self.picture, self.padding = shape[1:], padding
+        self.stride, self.dilation = stride, dilation
+        self.groups = shape[1] // inputs  # One, or one for each channel.
+        self.window = inputs * prod(kernel)
+        self.cost += prod(self.shape) * self.window * (1 if self.groups == 1 else PASS_COST)
 
     def prepare(self, samples: int) -> None:
         weight, shape = view(self.parameters[0]), (samples, *self.picture)
-        self.method: winograd.Tiles | Patches
-        if self.stride == (1, 1) and winograd.pays(shape, weight.shape, self.padding):
+        is_dense = self.stride == self.dilation == (1, 1)
+        self.method: Depthwise | winograd.Tiles | Patches
+        if self.groups > 1:
+            self.method = Depthwise(self, weight)
+        elif is_dense and winograd.pays(shape, weight.shape, self.padding):
             self.method = winograd.Tiles(shape, weight, self.padding)
         else:
             self.method = Patches(self, weight)
+
+    def window_strides(self, row: int, column: int) -> tuple[int, ...]:
+        """From the strides of a picture, those within a window and those between windows."""
+        (gap_down, gap_across), (down, across) = self.dilation, self.stride
+        return row * gap_down, column * gap_across, row * down, column * across
 
     def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
         return self.method.forward(x, self.needs_input_gradient)
@@ -45,7 +61,7 @@ class Patches:
 
     def __init__(self, convolution: Convolution, weight: np.ndarray) -> None:
         self.shape, self.filters = weight.shape, weight.reshape(len(weight), -1)
-        self.stride, self.sides = convolution.stride, convolution.shape[2:]
+        self.window_strides, self.sides = convolution.window_strides, convolution.shape[2:]
         channels, height, width = convolution.picture
         top, left = convolution.padding
         self.padded_shape = (channels, height + 2 * top, width + 2 * left)
@@ -75,7 +91,7 @@ class Patches:
         """A view as [channel, kernel row, kernel column, output row, output column, batch]."""
         channel, row, column, sample = padded.strides
         shape = (*self.shape[1:], *self.sides, padded.shape[3])
-        strides = (channel, row, column, row * self.stride[0], column * self.stride[1], sample)
+        strides = (channel, *self.window_strides(row, column), sample)
         return np.ndarray(shape, np.float32, padded, strides=strides)
 
     def in_pieces(self, columns: np.ndarray) -> np.ndarray:
@@ -101,6 +117,39 @@ class Patches:
         for row, column in np.ndindex(self.shape[2:]):  # Windows overlap: add them in turn.
             windows[:, row, column] += columns[:, row, column]
         return np.ascontiguousarray(padded[self.inside].transpose(1, 2, 3, 0))
+
+
+class Depthwise:
+    """Each channel has a filter of its own, as in MobileNet."""
+
+    def __init__(self, convolution: Convolution, weight: np.ndarray) -> None:
+        self.convolution, self.taps = convolution, weight[:, 0].transpose(1, 2, 0)
+
+    def forward(self, x: np.ndarray, needs_input_gradient: bool) -> tuple[np.ndarray, Backward]:
+        height, width, batch, channels = x.shape
+        top, left = self.convolution.padding
+        inside = np.s_[top : top + height, left : left + width]
+        padded = np.zeros((height + 2 * top, width + 2 * left, batch, channels), np.float32)
+        padded[inside] = x
+        windows, taps = self._windows(padded), np.tile(self.taps, batch)
+
+        def backward(gradient: np.ndarray) -> tuple:
+            gradient = gradient.reshape(windows.shape[2:])
+            of_taps = np.einsum("rchwn,hwn->rcn", windows, gradient)
+            of_weight = of_taps.reshape(*taps.shape[:2], batch, 1, channels).sum(axis=2)
+            of_input = np.zeros_like(padded)
+            for place in np.ndindex(taps.shape[:2]) if needs_input_gradient else ():
+                self._windows(of_input)[place] += gradient * taps[place]
+            return np.ascontiguousarray(of_input[inside]), of_weight.transpose(3, 2, 0, 1)
+
+        y = np.einsum("rchwn,rcn->hwn", windows, taps)
+        return y.reshape(*y.shape[:2], batch, channels), backward
+
+    def _windows(self, padded: np.ndarray) -> np.ndarray:
+        """A view as [kernel row, kernel column, output row, output column, batch × channel]."""
+        shape = (*self.taps.shape[:2], *self.convolution.shape[2:], prod(padded.shape[2:]))
+        strides = (*self.convolution.window_strides(*padded.strides[:2]), padded.itemsize)
+        return np.ndarray(shape, np.float32, padded, strides=strides)
 
 
 class NormalisedConvolution(Kernel):

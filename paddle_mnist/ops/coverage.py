@@ -33,11 +33,12 @@ def _leaky_relu(shape: Shape, /, negative_slope: Any = 0.01) -> Kernels:
 def _pool(
     kind: type[Pooling], shape: Shape, /, kernel_size: Any, stride: Any = None, padding: Any = 0
 ) -> Kernels:
-    window = _pair(kernel_size)
-    if len(shape) != 4 or not window or min(window) < 1 or prod(window) == 1:
+    window, rims = _pair(kernel_size), _pair(padding)
+    steps = window if stride is None else _pair(stride)
+    if len(shape) != 4 or not (window and steps and rims) or min(*window, *steps) < 1:
         return None
-    is_plain = _pair(padding) == (0, 0) and (stride is None or _pair(stride) == window)
-    return [kind(shape, window)] if is_plain else None
+    is_plain = prod(window) > 1 and all(0 <= rims[axis] <= window[axis] / 2 for axis in (0, 1))
+    return [kind(shape, window, steps, rims)] if is_plain else None
 
 
 def _adaptive_pool(shape: Shape, /, output_size: Any) -> Kernels:
@@ -48,9 +49,17 @@ def _adaptive_pool(shape: Shape, /, output_size: Any) -> Kernels:
 
 
 def _dropout(shape: Shape, /, p: Any = 0.5, *, training: Any = True) -> Kernels:
+    return _mask(shape, shape[2:], p, training)
+
+
+def _channel_dropout(shape: Shape, /, p: Any = 0.5, training: Any = True) -> Kernels:
+    return _mask(shape, (1, 1), p, training) if len(shape) == 4 else None
+
+
+def _mask(shape: Shape, sides: Shape, p: Any, training: Any) -> Kernels:
     if type(p) not in (int, float) or not 0 <= p < 1:
         return None
-    return [RandomMask(shape, p)] if training and p else []
+    return [RandomMask(shape, sides, p)] if training and p else []
 
 
 def _flatten(shape: Shape, /, start_axis: Any = 0, stop_axis: Any = -1) -> Kernels:
@@ -74,22 +83,24 @@ def _pair(value: Any) -> tuple[int, ...]:
 
 
 def _convolution_layer(layer: nn.Conv2D, shape: Shape) -> Kernels:
-    weight, stride = layer.weight, _pair(layer._stride)
+    weight, stride, dilation = layer.weight, _pair(layer._stride), _pair(layer._dilation)
     is_plain = (
-        (layer._data_format, layer._padding_mode, layer._groups) == ("NCHW", "zeros", 1)
-        and _pair(layer._dilation) == (1, 1)
-        and stride
+        (layer._data_format, layer._padding_mode) == ("NCHW", "zeros") and stride and dilation
     )
-    if not (is_plain and len(shape) == 4 and is_shareable(weight) and weight.shape[1] == shape[1]):
+    if not (is_plain and len(shape) == 4 and is_shareable(weight)):
+        return None
+    groups, (outputs, inputs, *kernel) = layer._groups, weight.shape
+    if groups * inputs != shape[1] or not (groups == 1 or groups == outputs == shape[1]):
         return None
     padding = _pair(layer._updated_padding)
     if layer._padding_algorithm == "SAME":
-        axes = zip(shape[2:], weight.shape[2:], stride, strict=True)
+        axes = zip(shape[2:], kernel, stride, strict=True)
         totals = [max(size - (side - 1) % step - 1, 0) for side, size, step in axes]
         padding = _pair([total // 2 for total in totals if total % 2 == 0])  # Only even padding.
+        dilation = (1, 1)  # With "SAME", Paddle ignores it.
     if not padding or min(padding) < 0:
         return None
-    return _with_bias(Convolution(shape, weight, padding, stride), layer.bias)
+    return _with_bias(Convolution(shape, weight, padding, stride, dilation), layer.bias)
 
 
 def _linear_layer(layer: nn.Linear, shape: Shape) -> Kernels:
@@ -136,7 +147,9 @@ def _max_pool_layer(layer: nn.MaxPool2D, shape: Shape) -> Kernels:
 
 
 def _average_pool_layer(layer: nn.AvgPool2D, shape: Shape) -> Kernels:
-    if layer.ceil_mode or layer.divisor is not None or layer.data_format != "NCHW":
+    counts_padding = not layer.exclusive and layer.padding != 0
+    special = layer.ceil_mode or layer.divisor is not None or counts_padding
+    if special or layer.data_format != "NCHW":
         return None
     return _pool(AveragePooling, shape, layer.ksize, layer.stride, layer.padding)
 
@@ -159,6 +172,10 @@ def _dropout_layer(layer: nn.Dropout, shape: Shape) -> Kernels:
     return _dropout(shape, layer.p, training=layer.training)
 
 
+def _channel_dropout_layer(layer: nn.Dropout2D, shape: Shape) -> Kernels:
+    return _channel_dropout(shape, layer.p, layer.training) if layer.data_format == "NCHW" else None
+
+
 FUNCTIONS: dict[Callable, Callable[..., Kernels]] = {
     F.relu: lambda shape, /: [Rectifier(shape)],
     F.leaky_relu: _leaky_relu,
@@ -168,6 +185,7 @@ FUNCTIONS: dict[Callable, Callable[..., Kernels]] = {
     F.avg_pool2d: partial(_pool, AveragePooling),
     F.adaptive_avg_pool2d: _adaptive_pool,
     F.dropout: _dropout,
+    F.dropout2d: _channel_dropout,
     paddle.flatten: _flatten,
     paddle.reshape: _reshape,
 }
@@ -182,6 +200,7 @@ LAYERS: dict[type, Callable[[Any, Shape], Kernels]] = {
     nn.AvgPool2D: _average_pool_layer,
     nn.AdaptiveAvgPool2D: _adaptive_pool_layer,
     nn.Dropout: _dropout_layer,
+    nn.Dropout2D: _channel_dropout_layer,
     nn.ReLU: _relu_layer,
     nn.LeakyReLU: _leaky_relu_layer,
     nn.Sigmoid: lambda layer, shape: [Logistic(shape)],

@@ -1,6 +1,6 @@
-"""Pooling over windows that neither overlap nor leave gaps."""
+"""Max and average pooling."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 
 import numpy as np
@@ -9,26 +9,41 @@ from paddle_mnist.ops.kernel import Backward, Kernel, Share
 
 
 class Pooling(Kernel):
-    def __init__(self, shape: Sequence[int], window: Sequence[int]) -> None:
-        super().__init__([*shape[:2], shape[2] // window[0], shape[3] // window[1]])
-        self.window = window
+    def __init__(self, shape: Sequence[int], window: tuple, stride: tuple, padding: tuple) -> None:
+        axes = zip(shape[2:], window, padding, stride, strict=True)
+        height, width = ((side + 2 * rim - size) // step + 1 for side, size, rim, step in axes)
+        super().__init__([*shape[:2], height, width])
+        self.picture, self.window, self.stride, self.padding = shape[2:], window, stride, padding
         self.cost *= prod(window)
-        rows, columns = window
-        height, width = self.shape[2] * rows, self.shape[3] * columns
+        down, across = stride
         self.places = [  # Each is one place in all the windows.
-            np.s_[row:height:rows, column:width:columns]
-            for row in range(rows)
-            for column in range(columns)
+            np.s_[row : row + height * down : down, column : column + width * across : across]
+            for row, column in np.ndindex(window)
         ]
-        leaves_a_rim = (height, width) != (shape[2], shape[3])
-        self.new_gradient = np.zeros if leaves_a_rim else np.empty
+
+    def padded(self, x: np.ndarray, value: float) -> np.ndarray:
+        rims = [(rim, rim) for rim in (*self.padding, 0, 0)]
+        return np.pad(x, rims, constant_values=value) if any(self.padding) else x
+
+    def spread(self, gradient: np.ndarray, shares: Iterable[np.ndarray]) -> np.ndarray:
+        """The input's gradient, from the share of the output's that goes to each place."""
+        (height, width), (top, left) = self.picture, self.padding
+        sides = height + 2 * top, width + 2 * left
+        is_tiled = self.stride == self.window and not np.mod(sides, self.window).any()
+        spread = (np.empty if is_tiled else np.zeros)((*sides, *gradient.shape[2:]), np.float32)
+        for place, share in zip(self.places, shares, strict=True):
+            if self.stride == self.window:
+                np.multiply(gradient, share, out=spread[place])
+            else:
+                spread[place] += gradient * share
+        return np.ascontiguousarray(spread[top : top + height, left : left + width])
 
 
 class MaxPooling(Pooling):
     """As in Paddle, the first of equals wins."""
 
     def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
-        shape = x.shape
+        x = self.padded(x, -np.inf)
         first, second, *others = rivals = [x[place] for place in self.places]
         best = np.maximum(first, second)
         for other in others:
@@ -42,30 +57,22 @@ class MaxPooling(Pooling):
                 unclaimed ^= won
                 wins.append(won)
             wins.append(unclaimed)
-
-        def backward(gradient: np.ndarray) -> tuple:
-            spread = self.new_gradient(shape, np.float32)
-            for place, won in zip(self.places, wins, strict=True):
-                np.multiply(gradient, won, out=spread[place])
-            return (spread,)
-
-        return best, backward
+        return best, lambda gradient: (self.spread(gradient, wins),)
 
 
 class AveragePooling(Pooling):
+    """As in Paddle, the padding does not count."""
+
     def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
-        shape = x.shape
+        weight = 1 / self._sum(np.ones((*self.picture, 1, 1), np.float32))
+        mean = self._sum(x)
+        mean *= weight
+        return mean, lambda gradient: (self.spread(gradient, [weight] * len(self.places)),)
+
+    def _sum(self, x: np.ndarray) -> np.ndarray:
+        x = self.padded(x, 0)
         first, second, *others = (x[place] for place in self.places)
-        mean = first + second
+        total = first + second
         for other in others:
-            mean += other
-        mean /= len(self.places)
-
-        def backward(gradient: np.ndarray) -> tuple:
-            spread = self.new_gradient(shape, np.float32)
-            gradient /= len(self.places)
-            for place in self.places:
-                spread[place] = gradient
-            return (spread,)
-
-        return mean, backward
+            total += other
+        return total

@@ -77,7 +77,8 @@ def _masked(x: Tensor, mask: Tensor) -> tuple[Tensor, Callable]:
 
 
 def _pooled(kernel: MaxPooling, x: Tensor) -> tuple[Tensor, Callable]:
-    winners = F.max_pool2d(x.detach(), kernel.window, return_mask=True)[1].reshape([0, 0, -1])
+    steps = kernel.window, kernel.stride, list(kernel.padding)
+    winners = F.max_pool2d(x.detach(), *steps, return_mask=True)[1].reshape([0, 0, -1])
     flat = x.reshape([0, 0, -1])
 
     def backward(g: Tensor) -> tuple:
@@ -90,25 +91,32 @@ def _pooled(kernel: MaxPooling, x: Tensor) -> tuple[Tensor, Callable]:
 
 
 def _averaged(kernel: AveragePooling, x: Tensor) -> tuple[Tensor, Callable]:
-    down, across = (  # Each is [outputs, inputs] along one side.
-        paddle.to_tensor((np.arange(side) // size == np.c_[:count]) / np.float32(size))
-        for side, size, count in zip(x.shape[2:], kernel.window, kernel.shape[2:], strict=True)
-    )
+    def along(axis: int) -> Tensor:
+        """[outputs, inputs] along one side."""
+        starts = np.c_[: kernel.shape[2 + axis]] * kernel.stride[axis] - kernel.padding[axis]
+        places = np.arange(kernel.picture[axis]) - starts
+        is_within = (places >= 0) & (places < kernel.window[axis])
+        return paddle.to_tensor(is_within / is_within.sum(axis=1, keepdims=True), "float32")
+
+    down, across = along(0), along(1)
     return down @ x @ across.t(), lambda g: (down.t() @ g @ across,)
 
 
 def _convolved(kernel: Convolution, x: Tensor) -> tuple[Tensor, Callable]:
     (weight,) = kernel.parameters
     steps = list(kernel.stride), list(kernel.padding)
+    dilation, groups = list(kernel.dilation), kernel.groups
 
     def backward(g: Tensor) -> tuple:
-        of_input = F.conv2d_transpose(g, weight, None, *steps, output_size=x.shape[2:])
-        of_weight = (
-            g.reshape([0, 0, -1]) @ F.unfold(x, weight.shape[2:], *steps).transpose([0, 2, 1])
-        ).sum(0)
-        return of_input, of_weight.reshape(weight.shape)
+        of_input = F.conv2d_transpose(
+            g, weight, None, *steps, dilation=dilation, groups=groups, output_size=x.shape[2:]
+        )
+        windows = F.unfold(x, weight.shape[2:], *steps, dilation)
+        windows = windows.reshape([len(x), groups, kernel.window, -1]).transpose([0, 1, 3, 2])
+        of_weight = g.reshape([len(x), groups, -1, windows.shape[2]]) @ windows
+        return of_input, of_weight.sum(0).reshape(weight.shape)
 
-    return F.conv2d(x, weight, None, *steps), backward
+    return F.conv2d(x, weight, None, *steps, dilation, groups), backward
 
 
 def _normalised(kernel: Normalisation, x: Tensor) -> tuple[Tensor, Callable]:

@@ -38,13 +38,13 @@ class Product(Kernel):
 
 
 class RandomMask(Kernel):
-    """Dropout."""
+    """Dropout. A mask with `sides` (1, 1) drops whole channels."""
 
-    def __init__(self, shape: Sequence[int], rate: float) -> None:
+    def __init__(self, shape: Sequence[int], sides: Sequence[int], rate: float) -> None:
         super().__init__(shape)
         # Seeded from Paddle, so that `paddle.seed` governs it as it does the stock layer.
         random = np.random.default_rng(paddle.randint(0, 2**31 - 1, [1]).item())
-        draws = random.random((*shape[2:], *shape[:2]), np.float32)
+        draws = random.random((*sides, *shape[:2]), np.float32)
         self.mask = (draws >= rate) / np.float32(1 - rate)
 
     def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from math import sqrt
@@ -18,6 +19,8 @@ Result = TypeVar("Result")
 
 # Handing work to a thread takes about as long as this many multiply-adds.
 HANDOVER_COST = 4_000_000
+# numpy copies rows that are shorter than its buffer. With its own 8,192, a step takes 5% longer.
+BUFFER = 1024
 
 
 class _Pool(ThreadPoolExecutor):
@@ -69,6 +72,15 @@ def matmul(left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -
     return product
 
 
+@contextmanager
+def _with_short_buffers() -> Iterator[None]:
+    before = np.setbufsize(BUFFER)  # For this thread alone.
+    try:
+        yield
+    finally:
+        np.setbufsize(before)
+
+
 class Team:
     """The threads that each carry one share of a batch through the same layers."""
 
@@ -79,6 +91,7 @@ class Team:
 
     def run(self, function: Callable[[int], Result]) -> list[Result]:
         """Call `function(member)` for all members at once."""
+        function = _with_short_buffers()(function)
         if self.size == 1:
             return [function(0)]
         self._barrier = threading.Barrier(self.size, action=self._add_up)

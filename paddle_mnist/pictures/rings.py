@@ -83,7 +83,7 @@ def _as_ring(mark: Mark, found: Marks) -> Ring | None:
     drawn = cv2.mean(cv2.dilate(own, disc(ceil(2 * pen) | 1)), outline)[0]
     if pen > THIN * box.height or drawn < CLOSED:
         return None
-    return Ring(mark, np.count_nonzero(own > rim) > TOUCHING * box.height * pen)
+    return Ring(mark, int(np.count_nonzero(own > rim)) > TOUCHING * box.height * pen)
 
 
 def _around_writing(found: Marks) -> Iterator[Mark]:

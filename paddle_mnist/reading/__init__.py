@@ -84,7 +84,7 @@ def recogniser_for(model: "Predictor") -> Recogniser:
 
 def _each_picture(pictures: Iterable[Picture] | Picture) -> Iterator[Picture]:
     """One picture is a list of one, unless it is a stack of arrays; a folder is its files."""
-    shape = getattr(pictures, "shape", ())
+    shape = list(getattr(pictures, "shape", ()))
     is_stack = len(shape) > 3 or (len(shape) == 3 and shape[2] > MOST_CHANNELS)
     is_one = isinstance(pictures, Picture) and not is_stack
     for picture in cast(Iterable[Picture], [pictures] if is_one else pictures):
