@@ -12,7 +12,16 @@ import numpy as np
 from paddle_mnist.pictures.boxes import Box, Frame, Place
 from paddle_mnist.pictures.contrast import stretched
 from paddle_mnist.pictures.decode import Photo
-from paddle_mnist.pictures.filters import ROOMY, block, disc, paper_colour, resized, scaled, waist
+from paddle_mnist.pictures.filters import (
+    ROOMY,
+    block,
+    disc,
+    grey,
+    paper_colour,
+    resized,
+    scaled,
+    waist,
+)
 from paddle_mnist.pictures.ink import Levels, dark_on_light
 from paddle_mnist.pictures.marks import connect, merged
 from paddle_mnist.pictures.page import Page
@@ -118,7 +127,7 @@ def _without_ring(pixels: np.ndarray) -> tuple[np.ndarray, bool]:
     """The pixels less any ring around the writing, and whether one would not come off."""
     if pixels.shape[1] > LONGEST_RINGED * len(pixels):
         return pixels, False
-    found = connect(stretched(pixels), Levels(paper=0, grain=0, pen=255))
+    found = connect(stretched(grey(pixels)), Levels(paper=0, grain=0, pen=255))
     if (rings := free_rings(found)) is not None:
         pixels = cv2.inpaint(pixels, rings.view(np.uint8), 2, cv2.INPAINT_TELEA)
     return pixels, is_tangled(found)
