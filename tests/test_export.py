@@ -53,9 +53,8 @@ def test_the_command_exports_the_reader_without_remarks_from_paddle():
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_eval_and_the_lines_in_the_docs_work_on_an_export(format, finished, mnist):
-    assert (
-        pm.load(finished.export("exported", format)).evaluate().accuracy == finished.test_accuracy
-    )
+    folder = finished.export({"paddle": "exported", "onnx": "onnx-export"}[format], format)
+    assert pm.load(folder).evaluate().accuracy == finished.test_accuracy
     for page in ("docs/deploy.md", "docs/zh-CN/deploy.md"):
         blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
         (lines,) = (
@@ -64,7 +63,7 @@ def test_eval_and_the_lines_in_the_docs_work_on_an_export(format, finished, mnis
             if ("onnxruntime" if format == "onnx" else "inference") in b.split("\n")[0]
         )
         names = {"pixels": mnist.test.images[:3, None].astype("float32")}
-        exec(lines.replace("inference.json", program_file(Path("exported")).name), names)
+        exec(lines.replace("inference.json", program_file(folder).name), names)
         assert names["scores"].argmax(axis=1).tolist() == [7, 2, 1]
 
 
