@@ -8,7 +8,7 @@ import paddle
 
 from paddle_mnist.ops import winograd
 from paddle_mnist.ops.channels import Bias, Normalisation
-from paddle_mnist.ops.kernel import PASS_COST, Backward, Kernel, Share
+from paddle_mnist.ops.kernel import PASS_COST, Backward, Kernel, Share, output_sides
 from paddle_mnist.ops.memory import view
 
 SMALL_WINDOW = 25  # Up to so many numbers, a window is cheaper to measure than its outputs are.
@@ -27,11 +27,11 @@ class Convolution(Kernel):
     ) -> None:
         outputs, inputs, *kernel = weight.shape
         spans = [(size - 1) * gap + 1 for size, gap in zip(kernel, dilation, strict=True)]
-        axes = zip(shape[2:], spans, padding, stride, strict=True)
-        sides = [(side + 2 * rim - span) // step + 1 for side, span, rim, step in axes]
+        sides = output_sides(shape[2:], spans, stride, padding)
         super().__init__([shape[0], outputs, *sides], weight)
         self.picture, self.padding = shape[1:], padding
         self.stride, self.dilation = stride, dilation
+        self.steps = np.array([*dilation, *stride])  # Within a window, then between windows.
         self.groups = shape[1] // inputs  # One, or one for each channel.
         self.window = inputs * prod(kernel)
         self.cost += prod(self.shape) * self.window * (1 if self.groups == 1 else PASS_COST)
@@ -47,11 +47,6 @@ class Convolution(Kernel):
         else:
             self.method = Patches(self, weight)
 
-    def window_strides(self, row: int, column: int) -> tuple[int, ...]:
-        """From the strides of a picture, those within a window and those between windows."""
-        (gap_down, gap_across), (down, across) = self.dilation, self.stride
-        return row * gap_down, column * gap_across, row * down, column * across
-
     def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
         return self.method.forward(x, self.needs_input_gradient)
 
@@ -61,7 +56,7 @@ class Patches:
 
     def __init__(self, convolution: Convolution, weight: np.ndarray) -> None:
         self.shape, self.filters = weight.shape, weight.reshape(len(weight), -1)
-        self.window_strides, self.sides = convolution.window_strides, convolution.shape[2:]
+        self.steps, self.sides = convolution.steps, convolution.shape[2:]
         channels, height, width = convolution.picture
         top, left = convolution.padding
         self.padded_shape = (channels, height + 2 * top, width + 2 * left)
@@ -91,7 +86,7 @@ class Patches:
         """A view as [channel, kernel row, kernel column, output row, output column, batch]."""
         channel, row, column, sample = padded.strides
         shape = (*self.shape[1:], *self.sides, padded.shape[3])
-        strides = (channel, *self.window_strides(row, column), sample)
+        strides = (channel, *self.steps * (row, column, row, column), sample)
         return np.ndarray(shape, np.float32, padded, strides=strides)
 
     def in_pieces(self, columns: np.ndarray) -> np.ndarray:
@@ -123,11 +118,12 @@ class Depthwise:
     """Each channel has a filter of its own, as in MobileNet."""
 
     def __init__(self, convolution: Convolution, weight: np.ndarray) -> None:
-        self.convolution, self.taps = convolution, weight[:, 0].transpose(1, 2, 0)
+        self.steps, self.sides = convolution.steps, convolution.shape[2:]
+        self.padding, self.taps = convolution.padding, weight[:, 0].transpose(1, 2, 0)
 
     def forward(self, x: np.ndarray, needs_input_gradient: bool) -> tuple[np.ndarray, Backward]:
         height, width, batch, channels = x.shape
-        top, left = self.convolution.padding
+        top, left = self.padding
         inside = np.s_[top : top + height, left : left + width]
         padded = np.zeros((height + 2 * top, width + 2 * left, batch, channels), np.float32)
         padded[inside] = x
@@ -147,8 +143,8 @@ class Depthwise:
 
     def _windows(self, padded: np.ndarray) -> np.ndarray:
         """A view as [kernel row, kernel column, output row, output column, batch × channel]."""
-        shape = (*self.taps.shape[:2], *self.convolution.shape[2:], prod(padded.shape[2:]))
-        strides = (*self.convolution.window_strides(*padded.strides[:2]), padded.itemsize)
+        shape = (*self.taps.shape[:2], *self.sides, prod(padded.shape[2:]))
+        strides = (*self.steps * (padded.strides[:2] * 2), padded.itemsize)
         return np.ndarray(shape, np.float32, padded, strides=strides)
 
 

@@ -15,6 +15,14 @@ PASS_COST = 20  # One pass over a number takes about as long as this many multip
 Backward = Callable[[np.ndarray], tuple[Any, ...]]
 
 
+def output_sides(
+    picture: Sequence[int], span: Sequence[int], stride: tuple, padding: tuple
+) -> list:
+    """How many windows of this span fit down and across a picture."""
+    axes = zip(picture, span, stride, padding, strict=True)
+    return [(side + 2 * rim - size) // step + 1 for side, size, step, rim in axes]
+
+
 class Share(NamedTuple):
     """The part of a batch that one thread carries through the kernels."""
 

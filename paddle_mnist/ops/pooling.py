@@ -5,13 +5,12 @@ from math import prod
 
 import numpy as np
 
-from paddle_mnist.ops.kernel import Backward, Kernel, Share
+from paddle_mnist.ops.kernel import Backward, Kernel, Share, output_sides
 
 
 class Pooling(Kernel):
     def __init__(self, shape: Sequence[int], window: tuple, stride: tuple, padding: tuple) -> None:
-        axes = zip(shape[2:], window, padding, stride, strict=True)
-        height, width = ((side + 2 * rim - size) // step + 1 for side, size, rim, step in axes)
+        height, width = output_sides(shape[2:], window, stride, padding)
         super().__init__([*shape[:2], height, width])
         self.picture, self.window, self.stride, self.padding = shape[2:], window, stride, padding
         self.cost *= prod(window)
@@ -63,11 +62,13 @@ class MaxPooling(Pooling):
 class AveragePooling(Pooling):
     """As in Paddle, the padding does not count."""
 
+    def prepare(self, samples: int) -> None:
+        self.weight = 1 / self._sum(np.ones((*self.picture, 1, 1), np.float32))
+
     def forward(self, x: np.ndarray, share: Share) -> tuple[np.ndarray, Backward]:
-        weight = 1 / self._sum(np.ones((*self.picture, 1, 1), np.float32))
         mean = self._sum(x)
-        mean *= weight
-        return mean, lambda gradient: (self.spread(gradient, [weight] * len(self.places)),)
+        mean *= self.weight
+        return mean, lambda gradient: (self.spread(gradient, [self.weight] * len(self.places)),)
 
     def _sum(self, x: np.ndarray) -> np.ndarray:
         x = self.padded(x, 0)
